@@ -1,0 +1,90 @@
+"""GLFS's own losses (Section III-E). Eq. 31-33 are the shared `L1`, `Perceptual` and `SSIM`."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from zoo import Distance, Loss, register
+from zoo.slots import Count, Share
+
+from ..common.layers import luminance
+from ..common.losses import differences
+
+EPSILON = 1e-6
+SOBEL_X = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
+
+
+@register()
+class Adversarial(Loss):
+    """Eq. 30: least squares between the discriminators' scores and 1."""
+
+    def __init__(self, of: Sequence[str] = ("output_scores", "darkened_scores")) -> None:
+        super().__init__()
+        self.of = of
+
+    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
+        return torch.stack([(tensors[name] - 1).square().mean() for name in self.of]).sum()
+
+
+@register()
+class Exposure(Loss):
+    """The first two terms of Eq. 34: each patch's mean brightness against a `level`."""
+
+    def __init__(self, of: str = "output", level: Share = 0.55, patch: Count = 16) -> None:
+        super().__init__()
+        self.of, self.level, self.patch = of, level, patch
+
+    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
+        grey = tensors[self.of].mean(1, keepdim=True)
+        return (F.avg_pool2d(grey, self.patch, ceil_mode=True) - self.level).square().mean()
+
+
+@register()
+class SpatialConsistency(Distance):
+    """The last term of Eq. 34. Opposite directions give the same squares, so each axis counts twice."""
+
+    def distance(self, output: Tensor, target: Tensor) -> Tensor:
+        along_x, along_y = differences(F.avg_pool2d((output - target).mean(1, keepdim=True), 4))
+        return 2 * (along_x.square().mean() + along_y.square().mean())
+
+
+@register()
+class ColourAngle(Distance):
+    """Eq. 35: one minus the cosine between RGB vectors."""
+
+    def distance(self, output: Tensor, target: Tensor) -> Tensor:
+        return 1 - ((output * target).sum(1) / (output.norm(dim=1) * target.norm(dim=1) + EPSILON)).mean()
+
+
+@register()
+class GreyWorld(Loss):
+    """The squared differences between the channels' means, which Table VI puts in place of Eq. 35."""
+
+    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
+        means = tensors["output"].mean((2, 3))
+        return (means - means.roll(1, 1)).square().sum(1).mean()
+
+
+@register()
+class LuminanceEdge(Distance):
+    """Eq. 36-38: L1 between Sobel magnitudes of luminance."""
+
+    def distance(self, output: Tensor, target: Tensor) -> Tensor:
+        kernels = torch.stack([SOBEL_X, SOBEL_X.T])[:, None].to(output)
+        gradients = (F.conv2d(luminance(each), kernels) for each in (output, target))
+        return F.l1_loss(*((each.square().sum(1) + EPSILON).sqrt() for each in gradients))
+
+
+@register()
+class TotalVariation(Loss):
+    """One term of Eq. 39."""
+
+    def __init__(self, of: str = "output") -> None:
+        super().__init__()
+        self.of = of
+
+    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
+        along_x, along_y = differences(tensors[self.of])
+        return along_x.abs().mean() + along_y.abs().mean()

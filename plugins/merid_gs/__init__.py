@@ -1,0 +1,5 @@
+"""MERID-GS: multi-scale explicit Retinex illumination decoupling (arXiv 2604.24053)."""
+
+from ..shipped import shipped
+
+plugin = shipped(__name__, ["network", "head"])

@@ -1,0 +1,112 @@
+"""Explicit Retinex illumination decoupling, and the illumination state that it gives (Eq. 1-5)."""
+
+from math import ceil
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from zoo import Prior, Slot, register
+from zoo.evaluation.fidelity import gaussian_kernel
+from zoo.interfaces.prior import Context, Maps
+
+from ..common.layers import conv, global_mean, luminance, resize
+
+STATE = "illumination_state"
+STATE_CHANNELS = 16
+GAIN_MIN, GAIN_MAX = 0.3, 6.0
+SIGMAS = (2.0, 6.0, 16.0)  # pixels
+EPSILON = 0.01
+
+
+def low_pass(luma: Tensor) -> Tensor:
+    """L: the mean of Gaussian blurs at `SIGMAS`, with the border replicated."""
+    radius = ceil(2.5 * max(SIGMAS))
+    taps = torch.stack([gaussian_kernel(2 * radius + 1, sigma) for sigma in SIGMAS]).to(luma)
+    blurred = F.conv2d(F.pad(luma, (radius,) * 4, mode="replicate"), taps[:, None, :, None])
+    return F.conv2d(blurred, taps[:, None, None], groups=len(SIGMAS)).mean(1, keepdim=True)
+
+
+class Mapping(nn.Module):
+    """f and h of Eq. 2 and 5: a 3x3 and a 1x1, shifted in between by what the whole photo holds."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        hidden = STATE_CHANNELS
+        self.local = conv(inputs, hidden, padding_mode="replicate")
+        self.scene = nn.Sequential(nn.Linear(hidden, 4 * hidden), nn.GELU(), nn.Linear(4 * hidden, hidden))
+        self.output = conv(hidden, outputs, 1)
+
+    def forward(self, *maps: Tensor) -> Tensor:
+        features = F.gelu(self.local(torch.cat(maps, 1).contiguous(memory_format=torch.channels_last)))
+        return self.output(F.gelu(features + self.scene(global_mean(features).flatten(1))[..., None, None]))
+
+
+@register()
+class RetinexDecoupling(Prior):
+    """Its features are the RGB image, which it lights with a bounded gain on luminance alone."""
+
+    provides = ("illumination", "gain", "reflectance", "amplification", STATE)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gain = Mapping(2, 1)
+        self.state = Mapping(8, STATE_CHANNELS)
+
+    def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        luma = luminance(features)
+        illumination = low_pass(luma)
+        level = illumination + EPSILON
+        log_level = level.log() + 2.5  # about zero for a dark photo
+        gain = GAIN_MIN + (GAIN_MAX - GAIN_MIN) * self.gain(log_level, (luma - illumination) / level).sigmoid()
+        # Eq. 3: with U and V fixed, a change of Y adds the same amount to R, G and B.
+        lit = features + luma * (gain - 1)
+        reflectance = features / level  # Eq. 1
+        amplification = (lit + EPSILON) / (features + EPSILON)  # Eq. 4
+        state = self.state(log_level, reflectance - 1, gain.log(), amplification / GAIN_MAX)
+        return lit, dict(zip(self.provides, (illumination, gain, reflectance, amplification, state), strict=True))
+
+
+@register()
+class ImplicitLightUp(Prior):
+    """The baseline of Table 4: a free RGB gain and state from the image, with no explicit decoupling."""
+
+    provides = ("gain", STATE)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = Mapping(4, STATE_CHANNELS)
+        self.gain = conv(STATE_CHANNELS, 3, 1)
+
+    def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        state = self.state(features, features.mean(1, keepdim=True))
+        gain = 1 + self.gain(state)
+        return features * gain, {"gain": gain, STATE: state}
+
+
+@register()
+class RetinexState(Prior):
+    """Brings the illumination state to any Backbone: it decouples the image, and leaves the features alone."""
+
+    provides = (STATE,)
+
+    def __init__(self, decoupling: Slot[Prior] = Slot(RetinexDecoupling)) -> None:
+        super().__init__()
+        self.decoupling = decoupling.build(channels=3)
+
+    def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        return features, {STATE: self.decoupling(context["image"], context)[1][STATE]}
+
+
+@register()
+class StateGuide(Prior):
+    """Adds the illumination state to the features, which is how the map of Eq. 4 guides the denoiser."""
+
+    needs = (STATE,)
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.projection = conv(STATE_CHANNELS, channels, 1)
+
+    def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        return features + self.projection(resize(context[STATE], features)), {}

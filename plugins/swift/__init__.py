@@ -1,0 +1,5 @@
+"""Swift: the zoo's own fast restorers."""
+
+from ..shipped import shipped
+
+plugin = shipped(__name__, ["darkness", "losses", "network"])

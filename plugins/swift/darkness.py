@@ -1,0 +1,80 @@
+"""Dark photos made from good ones, as a camera would take them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from zoo import register
+from zoo.data.framing import Frame
+from zoo.media.picture import to_float
+from zoo.slots import Positive, Share
+
+from ..common.synthesis import Synthetic, log_uniform, record, tint
+
+GAMMA = 2.2
+
+
+@register()
+class SyntheticDarkness(Synthetic):
+    """Underexposure in linear light, with sensor noise, a camera's tone curve and JPEG damage.
+
+    level: the range of the dark photo's mean, in [0, 1].
+    exposed: the range that a reference's mean is brought into, so that the goal is never a dim photo.
+    night: the chance of a night scene, whose lamps stay bright and whose sky and far parts stay black.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        validation: Share = 0.03,
+        level: tuple[Positive, Positive] = (0.015, 0.22),
+        exposed: tuple[Positive, Positive] = (0.42, 0.55),
+        night: Share = 0.3,
+        jpeg: Share = 0.5,
+    ) -> None:
+        super().__init__(root, validation)
+        self.level, self.exposed, self.night, self.jpeg = level, exposed, night, jpeg
+
+    def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:
+        pixels = self.read(photo)
+        mean = max(float(to_float(pixels[::16, ::16]).mean()), 0.02)
+        goal = min(float(np.clip(mean, *sorted(self.exposed))), 2 * mean)
+        clean = _lift(frame.cut(pixels), goal * (1 - mean) / max(mean * (1 - goal), 1e-3))
+        level = log_uniform(rng, *self.level)
+        if rng.random() < self.night:
+            clean = _nightfall(rng, frame, clean)
+            level = log_uniform(rng, 0.2, 0.6) * goal
+            # Highlights hide far more light than white can show, so they survive underexposure.
+            dark = _lift(clean, level / goal, shoulder=clean.max(0, keepdims=True) ** 2)
+        else:
+            uneven = np.exp(frame.field(rng.normal(0, 0.35 * rng.random() ** 2, (4, 4))))
+            dark = clean * (min(level / goal, 0.6) * uneven)
+        light = (dark * tint(rng, 0.015)) ** GAMMA
+        # The noise of a mid-tone, relative to its signal, is greater the darker the photo.
+        grain = log_uniform(rng, 0.08, 1.2) * 0.055 / level**0.5
+        middle = level**GAMMA
+        deviation = np.sqrt(light * middle + float(rng.uniform(0, 0.3) * middle**2)) * float(grain)
+        noise = rng.standard_normal(light.shape, np.float32)
+        noise += (noise[:1] - noise) * float(rng.uniform(0, 0.8))  # cameras smooth colour more than brightness
+        toe = 0.02 * middle
+        dark = np.maximum(light + deviation * noise + toe, 0) ** (1 / GAMMA)
+        dark = np.sqrt(np.maximum(dark * dark - toe ** (2 / GAMMA), 0))
+        contrast = log_uniform(rng, 0.9, 1.3)  # most cameras crush their shadows
+        if level < 0.1:
+            dark = level * (dark / level) ** contrast
+        # JPEG leaves nothing to restore in the very darkest photos.
+        return record(rng, frame, dark, self.jpeg * min(level / 0.08, 1) ** 2), clean
+
+
+def _lift(values: np.ndarray, gain: float, shoulder: np.ndarray | None = None) -> np.ndarray:
+    """Scale the shadows by `gain`, while white stays white."""
+    return gain * values / (1 + (gain - 1) * (values if shoulder is None else shoulder))
+
+
+def _nightfall(rng: np.random.Generator, frame: Frame, clean: np.ndarray) -> np.ndarray:
+    """A well-exposed night: pools of tinted light and a few lamps, under darkness that grows upwards."""
+    rising = np.linspace(-1, 1, 7)[:, None] * rng.uniform(0, 4)
+    pools = 1 / (1 + np.exp(-4 * frame.field(rng.normal(rng.uniform(0, 1.5), 1.5, (7, 7)) + rising)))
+    lamps = frame.field(np.where(rng.random((48, 48)) < rng.uniform(0, 0.008), rng.uniform(1, 8), 0))
+    floor = log_uniform(rng, 0.03, 0.25)
+    return np.minimum((clean * (floor + (1 - floor) * pools) + lamps) * tint(rng, 0.15), 1)

@@ -1,0 +1,103 @@
+"""Swift: every global decision comes from a thumbnail, so a photo of any size is tiled exactly."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from zoo import Backbone, Prior, Slot, register
+from zoo.interfaces.prior import ChainSlot, Context, Maps
+from zoo.restoring.tiles import Tiling
+from zoo.slots import Count
+
+from ..common.layers import conv
+from .guide import Guide, double, relu_conv
+
+CURVE = 7  # channels: RGB gain, RGB offset, and the shoulder
+HINTS = 8  # channels that the guide hands to the detail network
+MAX_LOG_GAIN = 5.0
+
+
+def tone(image: Tensor, gain: Tensor, offset: Tensor, shoulder: Tensor) -> Tensor:
+    """(g x + o) / (1 + s x). With s = 0 it inverts haze; with s = g - 1, white stays white."""
+    return torch.addcmul(offset, gain, image) / (shoulder * image + 1)
+
+
+def sample_window(maps: Tensor, window: Tensor, height: int, width: int) -> Tensor:
+    """Bilinear samples [B,C,height,width] of the `window` of maps that span the photo, as two matrix products."""
+
+    def weights(start: Tensor, extent: Tensor, count: int, cells: int) -> Tensor:
+        shares = start[:, None] + extent[:, None] * ((torch.arange(count, device=maps.device) + 0.5) / count)
+        positions = (shares * cells - 0.5).clamp(0, cells - 1)
+        return (1 - (positions[..., None] - torch.arange(cells, device=maps.device)).abs()).relu()
+
+    left, top, across, down = window.unbind(1)
+    with torch.autocast(maps.device.type, enabled=False):
+        wide = weights(left, across, width, maps.shape[3])[:, None] @ maps.float().permute(0, 2, 3, 1)
+        tall = weights(top, down, height, maps.shape[2]) @ wide.flatten(2)
+    return tall.unflatten(2, (width, maps.shape[1])).permute(0, 3, 1, 2)
+
+
+class Detail(nn.Module):
+    """A U-Net at 1/2, 1/4 and 1/8 scale that removes noise and sharpens the smooth maps at edges."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        half, quarter, eighth = width, 2 * width, 3 * width
+        self.stem = nn.Conv2d(3, half, 4, 2, 1)
+        self.encode_half = relu_conv(half, half)
+        self.to_quarter = conv(half, quarter, stride=2)
+        self.hints = conv(HINTS, quarter, 1)
+        self.encode_quarter = relu_conv(quarter, quarter)
+        self.eighth = nn.Sequential(relu_conv(quarter, eighth, stride=2), relu_conv(eighth, eighth))
+        self.from_eighth = conv(eighth, quarter)
+        self.decode_quarter = nn.Sequential(relu_conv(quarter, quarter), conv(quarter, half))
+        self.decode_half = relu_conv(half, half)
+        self.output = conv(half, 12)
+        with torch.no_grad():
+            for each in self.output.parameters():
+                each.mul_(0.1)
+
+    def forward(self, image: Tensor, hints: Tensor) -> Tensor:
+        """[B,3,H,W] and hints at 1/4 scale, to a correction [B,3,H,W]."""
+        stem = self.stem(image)
+        half = self.encode_half(stem)
+        quarter = self.encode_quarter(self.to_quarter(half).add_(self.hints(hints)).relu_())
+        quarter = double(self.from_eighth(self.eighth(quarter))).add_(quarter)
+        half = self.decode_half(double(self.decode_quarter(quarter)).add_(half))
+        # The stem's linear features pass straight on, so that smoothing is easy to learn.
+        return F.pixel_shuffle(self.output(half + stem), 2)
+
+
+@register()
+class Swift(Backbone):
+    """A guide predicts a smooth tone curve for each part of the photo, and a small U-Net mends the detail.
+
+    `prior` works on the guide's features, with the thumbnail as its `image`. The maps `need`, `gain`,
+    `offset` and `preview` span the whole photo; `need` scales every change, and is near 0 for a good photo.
+    """
+
+    multiple = 8
+    thumbnail = 128
+    tiling = Tiling(size=640, whole=768, margin=48, blend=0)
+
+    def __init__(self, width: Count = 16, prior: Slot[Prior] = ChainSlot()) -> None:
+        super().__init__()
+        self.guide = Guide(CURVE + HINTS, prior)
+        self.detail = Detail(width)
+
+    def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        thumbnail, window = context["thumbnail"], context["window"]
+        raw, need, maps = self.guide(thumbnail, {"image": thumbnail})
+        need = (2 * need.float() + 2).sigmoid()
+        log_gain, black, shoulder, hints = raw.float().split([3, 3, 1, HINTS], 1)
+        gain = (need * MAX_LOG_GAIN * (log_gain / 3).tanh()).exp()
+        offset = need * 0.25 * black * gain.sqrt()
+        shoulder = (2 * shoulder - 1).sigmoid() * (gain.mean(1, keepdim=True) - 1)
+        curve = gain, offset, shoulder
+        height, width = image.shape[2:]
+        lit = tone(image, *(sample_window(each, window, height, width) for each in curve))
+        hints = sample_window(hints, window, height // 4, width // 4)
+        output = torch.addcmul(lit, self.detail(4 * lit - 2, hints), need / 4)
+        small = F.avg_pool2d(thumbnail, 2)
+        preview = tone(small, *(F.interpolate(each, scale_factor=2.0, mode="bilinear") for each in curve))
+        return output, maps | {"need": need, "gain": gain, "offset": offset, "preview": preview}

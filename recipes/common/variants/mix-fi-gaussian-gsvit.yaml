@@ -1,0 +1,4 @@
+base: fi-gaussian
+summary: "GLFS's Gaussian attention, with its tokenizer, as Fi-Gaussian's bottleneck"
+model:
+  bottleneck: [GaussianTokenizer, {type: GSViTBlock, attention: GaussianBiasAttention, refinement: []}]

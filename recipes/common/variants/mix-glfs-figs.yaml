@@ -1,0 +1,3 @@
+base: glfs
+summary: "Fi-Gaussian's FiGS in place of GLFS's attention"
+model: {block: {type: GSViTBlock, attention: FiGS}}

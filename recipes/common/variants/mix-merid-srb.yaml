@@ -1,0 +1,3 @@
+base: merid
+summary: "Fi-Gaussian's SRB at the bottom of MERID"
+model: {bottleneck: SRB}

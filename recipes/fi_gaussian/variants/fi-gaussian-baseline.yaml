@@ -1,0 +1,3 @@
+base: fi-gaussian-paper
+summary: "Table IV: residual blocks alone"
+model: {block: ResidualBlock, bottleneck: [ResidualBlock]}

@@ -1,0 +1,3 @@
+base: fi-gaussian-losses-3
+summary: "Table VII: the first 2 of the seven losses"
+losses: {spectrum: null}

@@ -1,0 +1,3 @@
+base: glfs-paper
+summary: "Table VII: the coarse tokenizer alone"
+model: {tokenizer: {type: GaussianTokenizer}}

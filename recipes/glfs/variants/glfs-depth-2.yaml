@@ -1,0 +1,3 @@
+base: glfs-paper
+summary: "Table VIII: 2 blocks"
+model: {depth: 2}

@@ -1,0 +1,3 @@
+base: glfs-paper
+summary: "Table VIII: 8 heads"
+model: {heads: 8}

@@ -1,0 +1,4 @@
+base: glfs-paper
+summary: "Table V: circular Gaussians"
+model:
+  block: {attention: [IsotropicGaussians, GaussianBiasAttention]}

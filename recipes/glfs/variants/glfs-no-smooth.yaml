@@ -1,0 +1,3 @@
+base: glfs-paper
+summary: "Table VI: without smoothness"
+losses: {smooth_output: null, smooth_illumination: null, smooth_opacity: null}

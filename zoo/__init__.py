@@ -1,0 +1,69 @@
+"""A plugin-based model zoo that rescues dark and hazy photos.
+
+Public names are imported on first use, so that `import zoo` loads no torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from zoo.catalogue import list_models as list_models
+    from zoo.data.source import DataSource as DataSource
+    from zoo.errors import ZooError as ZooError
+    from zoo.evaluation.scoring import evaluate as evaluate
+    from zoo.interfaces.backbone import Backbone as Backbone
+    from zoo.interfaces.loss import Distance as Distance
+    from zoo.interfaces.loss import Loss as Loss
+    from zoo.interfaces.prior import Prior as Prior
+    from zoo.interfaces.renderer import Renderer as Renderer
+    from zoo.models.building import build as build
+    from zoo.models.exporting import export as export
+    from zoo.models.folder import save as save
+    from zoo.models.hub import pull as pull
+    from zoo.models.hub import push as push
+    from zoo.models.importing import Importer as Importer
+    from zoo.models.importing import import_checkpoint as import_checkpoint
+    from zoo.plugins import Plugin as Plugin
+    from zoo.registry import register as register
+    from zoo.restoring.whole_photo import whole_photo as whole_photo
+    from zoo.slots import Slot as Slot
+    from zoo.training.adapting import adapt as adapt
+    from zoo.training.loop import train as train
+    from zoo.training.procedure import Procedure as Procedure
+
+_HOMES = {
+    "Backbone": "interfaces.backbone",
+    "DataSource": "data.source",
+    "Distance": "interfaces.loss",
+    "Importer": "models.importing",
+    "Loss": "interfaces.loss",
+    "Plugin": "plugins",
+    "Prior": "interfaces.prior",
+    "Procedure": "training.procedure",
+    "Renderer": "interfaces.renderer",
+    "Slot": "slots",
+    "ZooError": "errors",
+    "adapt": "training.adapting",
+    "build": "models.building",
+    "evaluate": "evaluation.scoring",
+    "export": "models.exporting",
+    "import_checkpoint": "models.importing",
+    "list_models": "catalogue",
+    "pull": "models.hub",
+    "push": "models.hub",
+    "register": "registry",
+    "save": "models.folder",
+    "train": "training.loop",
+    "whole_photo": "restoring.whole_photo",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+    return getattr(import_module(f"zoo.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,43 @@
+"""The `zoo` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from zoo.cli import models, restoring, training
+from zoo.errors import ZooError
+
+app = typer.Typer(
+    help="Rescue dark and hazy photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (restoring, training, models):
+    app.add_typer(commands.app)
+
+
+class _Messages(logging.Handler):
+    """One line each on standard error, above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = "" if record.levelno < logging.WARNING else f"{record.levelname.lower()}: "
+        # A file's name may hold a newline or a terminal's escape.
+        line = "".join(each if each.isprintable() else " " for each in record.getMessage())
+        print(level + line, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    log = logging.getLogger("zoo")
+    log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="zoo")
+    except ZooError as error:
+        log.error("%s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Training examples, and the folders that they come from."""

@@ -1,0 +1,109 @@
+"""Matching degraded photos with their references, as the public sets name them."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from zoo.errors import ZooError
+from zoo.media.listing import walk
+from zoo.media.picture import PICTURE_SUFFIXES
+
+INPUT_NAMES = ("low", "hazy", "haze", "dark", "input", "inputs", "lq")
+TARGET_NAMES = ("high", "clear", "gt", "normal", "bright", "ground", "clean", "target", "targets", "hq")
+_ROLE = "|".join(sorted((*INPUT_NAMES, *TARGET_NAMES), key=len, reverse=True))
+ROLE_IN_NAME = re.compile(rf"[_ -](?:{_ROLE})$|^(?:{_ROLE})(?:[_ -]|(?=\d))")
+
+
+class Pair(NamedTuple):
+    input: Path
+    target: Path
+
+
+@dataclass
+class Pairing:
+    pairs: list[Pair] = field(default_factory=list)
+    unmatched_inputs: list[Path] = field(default_factory=list)
+    unmatched_targets: list[Path] = field(default_factory=list)
+
+
+def pictures(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise ZooError(f"{folder} is not a folder")
+    if not (found := list(walk(folder, PICTURE_SUFFIXES))):
+        raise ZooError(f"{folder} holds no pictures")
+    return found
+
+
+def subfolders(root: Path, names: Sequence[str]) -> list[Path]:
+    if not root.is_dir():
+        raise ZooError(f"{root} is not a folder")
+    return sorted(each for each in root.iterdir() if each.is_dir() and each.name.lower() in names)
+
+
+def find_folder(root: Path, given: Path | None, names: Sequence[str], key: str) -> Path:
+    """The subfolder of `root` that is `given`, or else the one with one of the usual `names`."""
+    if given:
+        return root / given
+    found = subfolders(root, names)
+    if not found:
+        raise ZooError(f"{root} has no folder named {', '.join(names[:4])} or the like; name it with data.{key}=")
+    if len(found) > 1:
+        raise ZooError(f"{root} has {' and '.join(each.name for each in found)}; choose with data.{key}=")
+    return found[0]
+
+
+def match(inputs: Path, targets: Path) -> Pairing:
+    """Pair by name, whatever the format: `a` with `a`, `01_hazy` with `01_GT`, `1400_3` with `1400`."""
+    references = pictures(targets)
+    by_name: dict[str, list[Path]] = defaultdict(list)
+    for target in references:
+        for key in dict.fromkeys(_names(target, targets)):
+            by_name[key].append(target)
+    pairing = Pairing()
+    for photo in pictures(inputs):
+        keys = list(_names(photo, inputs))
+        found = next((by_name[key] for key in (*keys, *_shortened(keys[-1])) if key in by_name), [])
+        if len(found) > 1:
+            found = [each for each in found if each.name == photo.name] or found
+        if len(found) > 1:
+            raise ZooError(f"{photo} is ambiguous: it matches {listed(found)}; remove or rename one")
+        if found:
+            pairing.pairs.append(Pair(photo, found[0]))
+        else:
+            pairing.unmatched_inputs.append(photo)
+    if not pairing.pairs:
+        raise ZooError(f"no name in {inputs} matches one in {targets}; give each pair the same name")
+    used = {pair.target for pair in pairing.pairs}
+    pairing.unmatched_targets = [each for each in references if each not in used]
+    return pairing
+
+
+def match_all(inputs: Path, targets: Path) -> list[Pair]:
+    """Pairs for every input, where leaving one out would change a result. Two files are one pair."""
+    if inputs.is_file() and targets.is_file():
+        return [Pair(inputs, targets)]
+    pairing = match(inputs, targets)
+    if pairing.unmatched_inputs:
+        raise ZooError(f"{targets} has no reference for {listed(pairing.unmatched_inputs)}")
+    return pairing.pairs
+
+
+def listed(paths: Sequence[Path], most: int = 5) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(str(path) for path in paths[:most]) + more
+
+
+def _names(path: Path, folder: Path) -> Iterable[str]:
+    relative = path.relative_to(folder)
+    parent, stem = (unicodedata.normalize("NFC", each).lower() for each in (str(relative.parent), relative.stem))
+    return f"{parent}/{stem}", f"{parent}/{ROLE_IN_NAME.sub('', stem)}"
+
+
+def _shortened(key: str) -> Iterator[str]:
+    """Without the trailing numbers that RESIDE adds for the haze's index and density."""
+    while (shorter := re.sub(r"(?<=[^/])_[\d.]+$", "", key)) != key:
+        yield (key := shorter)

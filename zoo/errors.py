@@ -1,0 +1,18 @@
+"""The error that a user's mistake raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ZooError(ValueError):
+    """A mistake that the user can mend. The command line prints it as one line."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> ZooError:
+    """The error for a name that is not among `known`, offering the nearest that is."""
+    name = str(name)[:200]
+    options = {option.lower(): option for option in sorted(known)}
+    if nearest := get_close_matches(name.lower(), options, n=1, cutoff=0.5):
+        return ZooError(f"unknown {kind} {name!r}; did you mean {options[nearest[0]]!r}?")
+    choices = f"choose from {', '.join(options.values())}" if options else "there are none"
+    return ZooError(f"unknown {kind} {name!r}; {choices}")

@@ -1,0 +1,1 @@
+"""Building, saving, publishing, importing and exporting models."""

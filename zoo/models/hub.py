@@ -1,0 +1,93 @@
+"""Models on the Hugging Face Hub."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from zoo.errors import ZooError
+from zoo.files import atomic, refuse_existing
+from zoo.interfaces.backbone import Backbone
+from zoo.models.card import CARD_FILE
+from zoo.models.folder import FILES, WEIGHTS_FILE, save
+from zoo.recipes.inheritance import RECIPE_FILE
+
+PREFIX = "hf://"
+
+
+def pull(address: str, out: str | Path | None = None, *, overwrite: bool = False) -> Path:
+    """Fetch `hf://user/repo[@revision]` into the Hub's cache, which serves when offline, and copy it to `out`."""
+    from huggingface_hub import snapshot_download
+
+    repo, revision = _parse(address)
+    with _hub_errors(repo, revision):
+        folder = Path(snapshot_download(repo, revision=revision, allow_patterns=list(FILES)))
+    for name in (RECIPE_FILE, WEIGHTS_FILE):
+        if not (folder / name).is_file():
+            raise ZooError(f"{repo} is not a model of the zoo: it has no {name}")
+    if out is None:
+        return folder
+    out = Path(out).expanduser()
+    names = [name for name in FILES if (folder / name).is_file()]
+    for name in names:
+        refuse_existing(out / name, overwrite)
+    for name in names:
+        with atomic(out / name) as draft:
+            shutil.copyfile(folder / name, draft)
+    return out
+
+
+def push(model: Backbone | str | Path, address: str, *, public: bool = False) -> str:
+    """Publish a model, or a model's name or folder, in one commit, and return the commit's URL.
+
+    A new repository is private unless `public`; an existing one keeps its visibility. `@branch` may
+    follow the address. A folder keeps its own card, and its other files stay behind.
+    """
+    from huggingface_hub import HfApi
+
+    from zoo.models.building import build
+
+    repo, revision = _parse(address)
+    with TemporaryDirectory() as scratch:
+        folder = save(build(model) if isinstance(model, str | Path) else model, scratch)
+        if isinstance(model, str | Path) and (card := Path(model).expanduser() / CARD_FILE).is_file():
+            shutil.copyfile(card, folder / CARD_FILE)
+        with _hub_errors(repo, revision):
+            api = HfApi()
+            api.create_repo(repo, private=not public, exist_ok=True)
+            if revision:
+                api.create_branch(repo, branch=revision, exist_ok=True)
+            commit = api.upload_folder(
+                repo_id=repo, folder_path=folder, revision=revision, commit_message="Publish the model"
+            )
+    return commit.commit_url
+
+
+def _parse(address: str) -> tuple[str, str | None]:
+    parts = re.fullmatch(r"(?:hf://|https://huggingface\.co/)?([\w.-]+/[\w.-]+)/?(?:@([\w./-]+))?", address)
+    if not parts or ".." in address:
+        raise ZooError(f"{address!r} is not a Hub address; write hf://user/repo or hf://user/repo@revision")
+    return parts[1], parts[2]
+
+
+@contextmanager
+def _hub_errors(repo: str, revision: str | None) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    login = "log in with `hf auth login`"
+    try:
+        yield
+    except errors.RevisionNotFoundError:
+        raise ZooError(f"{repo} has no revision {revision!r}") from None
+    except errors.RepositoryNotFoundError:
+        raise ZooError(f"{repo} is not on the Hub, or is private; check the name, or {login}") from None
+    except errors.LocalEntryNotFoundError:
+        raise ZooError(f"the Hub cannot be reached, and {repo} is not in its cache here") from None
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        mend = f"; {login} and a token that may write" if status in (401, 403) else ""
+        raise ZooError(f"the Hub refused {repo} ({status} {error.server_message or ''}){mend}") from None
+    except Exception as error:  # the client's transport and its exceptions differ between releases
+        raise ZooError(f"the Hub could not be used for {repo}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,1 @@
+"""Recipes: inert YAML that assembles registered components."""

@@ -1,0 +1,48 @@
+"""Keeping the brightness of restored video from flickering."""
+
+import numpy as np
+
+from zoo.media.picture import from_float, to_float
+
+CELLS = 6  # along each side
+SLOWEST = 0.08  # the share of a new frame that a still cell takes in
+QUICKEST_AT = 0.15  # the relative change of the input at which a cell follows at once
+FLOOR = 0.02  # keeps ratios steady near black
+
+
+class Steadier:
+    """Holds each coarse cell of the output near its recent level, for as long as the input there is still.
+
+    Noise changes a cell little, so the cell is smoothed over about a dozen frames. A fade is followed
+    with a short, smooth lag. Motion or a cut changes it much, and it follows at once.
+    """
+
+    def __init__(self) -> None:
+        self.levels: np.ndarray | None = None  # [2,cells,cells,3]: the input's, then the output's
+
+    def __call__(self, frame: np.ndarray, restored: np.ndarray) -> np.ndarray:
+        """The input's pixels and the float output, to steady pixels of the input's type."""
+        now = np.stack([_cells(to_float(frame)), _cells(restored)])
+        if self.levels is None or self.levels.shape != now.shape:
+            self.levels = now
+        change = (np.abs(now[0] - self.levels[0]) / (self.levels[0] + FLOOR)).max(2, keepdims=True) / QUICKEST_AT
+        rate = np.minimum(SLOWEST + change**2, 1)
+        if np.median(rate) == 1:  # a cut, in which some cells stay alike by chance
+            rate[:] = 1
+        self.levels = self.levels + rate * (now - self.levels)
+        gain = (self.levels[1] + 1e-3) / (now[1] + 1e-3)
+        down, across = (_blend(*each) for each in zip(frame.shape[:2], gain.shape, strict=False))
+        return from_float(restored * (down @ (across @ gain).reshape(len(gain), -1)).reshape(frame.shape), frame.dtype)
+
+
+def _cells(values: np.ndarray) -> np.ndarray:
+    for _ in range(2):
+        parts = np.array_split(values, min(CELLS, len(values)))
+        values = np.stack([part.mean(0) for part in parts], 1)
+    return values
+
+
+def _blend(length: int, cells: int) -> np.ndarray:
+    """[length,cells]: the weights of linear interpolation between the cells' centres."""
+    positions = ((np.arange(length) + 0.5) * cells / length - 0.5).clip(0, cells - 1)
+    return np.maximum(1 - np.abs(positions[:, None] - np.arange(cells)), 0).astype(np.float32)

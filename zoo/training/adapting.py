@@ -1,0 +1,91 @@
+"""Fitting a pixel-wise head to a frozen model, from a few pairs."""
+
+import logging
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zoo.data.folders import check_same_size
+from zoo.data.pairing import Pair, match_all
+from zoo.errors import ZooError
+from zoo.interfaces.backbone import Backbone
+from zoo.interfaces.prior import Chain, Prior
+from zoo.media.picture import to_float
+from zoo.media.reading import read_picture
+from zoo.models.building import build
+from zoo.restoring.pixels import Options, restore_pixels
+from zoo.restoring.torch_engine import TorchEngine
+
+log = logging.getLogger("zoo")
+
+PIXELS, BATCH, LR = 200_000, 1024, 1e-2
+# A pull towards no change on colours drawn from the whole cube, which the pairs may never show.
+ANCHORS, ANCHOR_WEIGHT = 64, 0.003
+
+
+def adapt(
+    model: Backbone | str | Path,
+    inputs: str | Path,
+    targets: str | Path,
+    *,
+    head: str = "ReflectionHead",
+    steps: int = 800,
+) -> Backbone:
+    """A copy of a model with a new `head`, fitted so that its results for `inputs` match `targets`.
+
+    The head works pixel by pixel, so the network runs once, and the head is fitted on sampled pixels.
+    """
+    pairs = match_all(Path(inputs).expanduser(), Path(targets).expanduser())
+    model = deepcopy(model) if isinstance(model, Backbone) else build(model)
+    if model.recipe is None:
+        raise ZooError("only a model that zoo.build made can be adapted, since the head goes into its recipe")
+    model.head = Chain()
+    outputs, wanted = _sample(model, pairs)
+    recipe = model.recipe.changed({"head": None, "results": None})
+    results = {"compute": f"Those of {recipe.name}, then a head fitted on {len(pairs)} pairs in {steps} steps."}
+    model.recipe = recipe.changed({"name": f"{recipe.name}-adapted", "head": {"type": head}, "results": results})
+    assert model.recipe.head is not None
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.manual_seed(0)
+        fitted = model.recipe.head.build(channels=3)
+        if fitted.needs:
+            raise ZooError(f"{head} needs {fitted.needs[0]!r}, and a head sees only single pixels")
+        _fit(fitted, outputs, wanted, steps)
+    with torch.no_grad():
+        errors = [(each - wanted).square().mean() for each in (outputs, _apply(fitted, outputs).clamp(0, 1))]
+    log.info("on the %d pairs: %.1f dB before, %.1f dB after", len(pairs), *(-10 * each.log10() for each in errors))
+    model.head = fitted.to(next(model.parameters(), outputs))
+    return model.eval()
+
+
+def _sample(model: Backbone, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+    """The model's and the references' colours at the same pixels, each [N,3]."""
+    rng, samples = np.random.default_rng(0), []
+    for pair in pairs:
+        degraded, clean = (read_picture(path).rgb() for path in pair)
+        check_same_size(pair, degraded, clean)
+        output = restore_pixels(TorchEngine(model), degraded, Options(), np.float32)
+        chosen = tuple(rng.integers(side, size=-(-PIXELS // len(pairs))) for side in clean.shape[:2])
+        samples.append(np.stack([output[chosen], to_float(clean[chosen])]))
+    outputs, wanted = torch.from_numpy(np.concatenate(samples, 1))
+    return outputs, wanted
+
+
+def _apply(head: Prior, colours: Tensor) -> Tensor:
+    image = colours[None, None].movedim(3, 1)
+    return head(image, {"image": image})[0].movedim(1, 3)[0, 0]
+
+
+def _fit(head: Prior, outputs: Tensor, wanted: Tensor, steps: int) -> None:
+    optimiser = torch.optim.Adam(head.parameters(), LR, fused=True)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = LR * (1 - step / steps)
+        chosen, anchors = torch.randint(len(outputs), (BATCH,)), torch.rand(ANCHORS, 3)
+        errors = (_apply(head, torch.cat([outputs[chosen], anchors])) - torch.cat([wanted[chosen], anchors])).square()
+        optimiser.zero_grad()
+        (errors[:BATCH].mean() + ANCHOR_WEIGHT * errors[BATCH:].mean()).backward()
+        optimiser.step()

@@ -1,0 +1,60 @@
+"""A run's checkpoint: one safetensors file, replaced atomically."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors import safe_open
+
+from zoo.errors import ZooError
+from zoo.files import write_atomic
+from zoo.models.folder import read_weights, serialise
+from zoo.training.procedure import Tensors
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+FORMAT = 1
+# What may differ when a run resumes: none of it changes what a step computes.
+FREE_KEYS = ("name", "summary", "card", "results")
+FREE_TRAIN_KEYS = ("steps", "epochs", "minutes", "checks", "checkpoint_minutes", "workers", "keep")
+
+
+@dataclass
+class Record:
+    """The part of a checkpoint that is not tensors."""
+
+    recipe: dict[str, Any]
+    examples: int
+    step: int = 0
+    seconds: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+def write_checkpoint(run: Path, record: Record, tensors: Tensors) -> None:
+    metadata = {"zoo_checkpoint": str(FORMAT), "record": json.dumps(asdict(record))}
+    write_atomic(run / CHECKPOINT_FILE, serialise(tensors, metadata))
+
+
+def read_checkpoint(run: Path, fresh: Record) -> tuple[Record, Tensors]:
+    """The checkpoint in `run`, provided that it is of the same recipe and data as `fresh`."""
+    path = run / CHECKPOINT_FILE
+    tensors = read_weights(path)
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+    if metadata.get("zoo_checkpoint") != str(FORMAT):
+        raise ZooError(f"{path} is not a checkpoint of format {FORMAT}, which this zoo reads; upgrade the zoo")
+    record = Record(**json.loads(metadata["record"]))
+    if not record.step:  # nothing was learned yet, so a mended command may start afresh
+        return fresh, {}
+    before, now = _settings(record.recipe), _settings(fresh.recipe)
+    changes = [key for key in sorted({*before, *now}) if before.get(key) != now.get(key)]
+    if record.examples != fresh.examples:
+        changes.append(f"amount of data ({record.examples} examples, now {fresh.examples})")
+    if changes:
+        raise ZooError(f"{run} holds a run with another {', '.join(changes)}; choose another --out")
+    return record, tensors
+
+
+def _settings(recipe: dict[str, Any]) -> dict[str, Any]:
+    train = {f"train.{key}": each for key, each in recipe.get("train", {}).items() if key not in FREE_TRAIN_KEYS}
+    return {key: each for key, each in recipe.items() if key not in (*FREE_KEYS, "train")} | train

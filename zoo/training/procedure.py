@@ -1,0 +1,68 @@
+"""The Procedure interface, and training on pairs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from torch import Tensor, nn
+
+from zoo.errors import ZooError, unknown
+from zoo.interfaces.backbone import Backbone
+from zoo.interfaces.loss import Loss
+from zoo.registry import Component, register
+from zoo.slots import Weighted
+
+Tensors = dict[str, Tensor]
+CONTEXT = ("thumbnail", "window")
+
+
+class Objective:
+    """A recipe's weighted losses. Not a module, so that a loss's frozen network is never saved."""
+
+    def __init__(self, losses: Mapping[str, Weighted[Loss]], device: object) -> None:
+        used = {name: slot for name, slot in losses.items() if slot.weight}
+        if not used:
+            raise ZooError("the recipe has no losses to train with")
+        self.terms = {name: (slot.weight, slot.build().eval().to(device)) for name, slot in used.items()}
+
+    def __call__(self, tensors: Mapping[str, Tensor]) -> Tensors:
+        try:
+            return {name: weight * loss(tensors) for name, (weight, loss) in self.terms.items()}
+        except KeyError as error:
+            raise unknown("tensor in a loss:", error.args[0], tensors) from None
+
+
+class Procedure(Component, ABC):
+    """How a step trains a model: as phases that run in order, each with an optimiser of its own.
+
+    A phase is a module holding the parameters that it trains. It takes the batch, with what earlier
+    phases have handed on, and returns its named loss terms and the tensors that it hands on.
+    """
+
+    given = ("model", "objective", "twin")
+
+    @abstractmethod
+    def phases(self) -> dict[str, nn.Module]: ...
+
+    def memory(self) -> Tensors:
+        """What this process carries from step to step outside the phases' weights, to be checkpointed."""
+        return {}
+
+    def recall(self, memory: Tensors) -> None:
+        """Take back what `memory` gave."""
+
+
+@register()
+class Paired(Procedure, nn.Module):
+    """The losses compare the model's `output` for `input` with `target`."""
+
+    def __init__(self, model: Backbone, objective: Objective) -> None:
+        super().__init__()
+        self.model = model
+        self.objective = objective
+
+    def phases(self) -> dict[str, nn.Module]:
+        return {"model": self}
+
+    def forward(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        output, maps = self.model.run(batch["input"], {key: batch[key] for key in CONTEXT if key in batch})
+        return self.objective(batch | maps | {"output": output}), {}

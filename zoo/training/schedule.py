@@ -1,0 +1,35 @@
+"""How far a run has got, and the learning rate there."""
+
+import math
+from dataclasses import dataclass
+
+from zoo.errors import ZooError
+from zoo.recipes.schema import Train
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: float
+    seconds: float
+
+    @classmethod
+    def of(cls, train: Train, steps_per_epoch: float) -> "Budget":
+        """A run ends at whichever of its steps, epochs and minutes comes first."""
+        if not (train.steps or train.epochs or train.minutes):
+            raise ZooError("the recipe has no budget; set train.steps, train.epochs or train.minutes")
+        by_epochs = math.ceil(train.epochs * steps_per_epoch) if train.epochs else math.inf
+        return cls(min(train.steps or math.inf, by_epochs), 60 * (train.minutes or math.inf))
+
+    def progress(self, step: float, seconds: float) -> float:
+        return min(max(step / self.steps, seconds / self.seconds), 1.0)
+
+
+def learning_rate(train: Train, peak: float, progress: float) -> float:
+    """Linear warm-up, a hold, then cosine or linear decay to `final_lr`."""
+    if progress < train.warmup:
+        return peak * progress / train.warmup
+    start = max(train.warmup, train.hold)
+    decayed = (progress - start) / (1 - start) if progress > start else 0.0
+    left = 1 - decayed if train.schedule == "linear" else (1 + math.cos(math.pi * decayed)) / 2
+    floor = min(train.final_lr, peak)
+    return floor + (peak - floor) * left
