@@ -1,4 +1,7 @@
-"""Score a finished run and make it a shipped model: python benchmarks/ship.py NAME RUN"""
+"""Score a finished run and make it a shipped model: python benchmarks/ship.py NAME RUN
+
+The card's prose is kept from `card` in the shipped folder's recipe.yaml, so edit it there first.
+"""
 
 import sys
 from pathlib import Path
@@ -6,16 +9,16 @@ from pathlib import Path
 from sets import SETS, score
 
 import zoo
-from zoo.recipes.schema import load_recipe
+from zoo.recipes.parsing import read
 from zoo.restoring.onnx_engine import GRAPH_FILE
 
 
 def ship(name, run):
-    model, prose = zoo.build(run), load_recipe(name).plain
+    model, folder = zoo.build(run), Path(__file__).parents[1] / "model_cards" / name
     scores = {each: score(model, each) for each in SETS[model.task]}
-    described = {key: prose.get(key) for key in ("name", "summary", "card")}
+    described = {"card": read(folder / "recipe.yaml")["card"]}
     model.recipe = model.recipe.changed(described | {"results": {"scores": scores}})
-    folder = zoo.save(model, Path(__file__).parents[1] / "model_cards" / name, overwrite=True)
+    zoo.save(model, folder, overwrite=True)
     if model.thumbnail:
         zoo.export(model, folder / GRAPH_FILE, tile=True, overwrite=True)
     print(name, scores)

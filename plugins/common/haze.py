@@ -46,7 +46,7 @@ class SyntheticHaze(Synthetic):
         jpeg: Share = 0.0,
     ) -> None:
         super().__init__(root, validation)
-        self.density, self.airlight = sorted(density), sorted(airlight)
+        self.density, self.airlight = (min(density), max(density)), (min(airlight), max(airlight))
         self.tint, self.uneven, self.dim, self.noise, self.jpeg = tint, uneven, dim, noise, jpeg
         self.depths: dict[Path, Path] = {}
         for folder in subfolders(root, ("depth",)):
@@ -74,7 +74,7 @@ class SyntheticHaze(Synthetic):
             depth = self.read(self.depths[photo])
             check_same_size(Pair(photo, self.depths[photo]), self.read(photo), depth)
             values = frame.cut(depth)[:1]
-            return values / max(float(to_float(depth[::8, ::8].max(keepdims=True)).item()), 1e-3)
+            return values / max(float(to_float(depth.max(keepdims=True)).item()), 1e-3)
         horizon, nearest = rng.uniform(0, 0.5), rng.uniform(0.2, 0.85)
         below = np.clip((np.linspace(0, 1, 6) - horizon) / (1 - horizon), 0, 1)[:, None]
         return frame.field(nearest**below * np.exp(rng.normal(0, 0.12, (6, 6))))

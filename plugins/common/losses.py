@@ -19,12 +19,6 @@ class L1(Distance):
 
 
 @register()
-class L2(Distance):
-    def distance(self, output: Tensor, target: Tensor) -> Tensor:
-        return F.mse_loss(output, target)
-
-
-@register()
 class SSIM(Distance):
     """One minus SSIM, with a Gaussian window (GLFS Eq. 33, Fi-Gaussian Eq. 29)."""
 

@@ -14,7 +14,7 @@ class Features(nn.Module):
     """The first `stages` feature maps of a frozen timm network; a VGG's are those before each pooling."""
 
     def __init__(self, network: str, pretrained: bool, stages: int) -> None:
-        import timm
+        import timm.data
 
         super().__init__()
         # A prefix such as hf-hub: or local-dir: would let a recipe load whatever it likes.
@@ -27,7 +27,9 @@ class Features(nn.Module):
             raise ZooError(f"timm could not load {network} ({reason}); set the loss's 'network' to another") from error
         self.network.eval().requires_grad_(False)
         for name in ("mean", "std"):
-            self.register_buffer(name, torch.tensor(self.network.pretrained_cfg[name]).view(3, 1, 1))
+            self.register_buffer(
+                name, torch.tensor(timm.data.resolve_model_data_config(self.network)[name]).view(3, 1, 1)
+            )
 
     def forward(self, image: Tensor) -> list[Tensor]:
         return self.network((image - self.get_buffer("mean")) / self.get_buffer("std"))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from zoo import DataSource, register
+from zoo import DataSource, ZooError, register
 from zoo.data.folders import some, validation_frame
 from zoo.data.framing import Example, Frame, Framing
 from zoo.data.pairing import TARGET_NAMES, pictures, subfolders
@@ -53,6 +53,9 @@ class Synthetic(DataSource):
     def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:
         """The degraded and the good pixels of a frame, each [3,N]."""
 
+    def mean(self, photo: Path) -> float:
+        return float(to_float(self.read(photo)[::16, ::16]).mean())
+
     def __len__(self) -> int:
         return len(self.photos)
 
@@ -69,7 +72,13 @@ class Synthetic(DataSource):
 
 @register()
 class GoodPhotos(Synthetic):
-    """Photos that must come back unchanged."""
+    """Photos that must come back unchanged. Those with a mean under `darkest` are left out."""
+
+    def __init__(self, root: Path, validation: Share = 0.03, darkest: Share = 0.0) -> None:
+        super().__init__(root, validation)
+        self.photos, self.held = ([p for p in each if self.mean(p) >= darkest] for each in (self.photos, self.held))
+        if not self.photos:
+            raise ZooError(f"no photo in {root} has a mean of {darkest} or more")
 
     def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:
         clean = frame.cut(self.read(photo))

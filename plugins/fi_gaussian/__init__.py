@@ -2,4 +2,4 @@
 
 from ..shipped import shipped
 
-plugin = shipped(__name__, ["network", "losses"])
+plugin = shipped(__name__, ["network", "losses"], models=["fi-gaussian"])

@@ -35,8 +35,8 @@ def filtered(features: Tensor, weights: Tensor, masks: Tensor) -> Tensor:
         columns = torch.arange(masks.shape[2], device=masks.device)
         phased = (columns > 0) & (2 * columns < features.shape[3])
         basis = torch.stack([masks, masks * phased], 3)
-        response = sum(weights[:, :, band, None, None].float() * basis[band] for band in range(len(basis)))
-        spectrum = torch.fft.rfft2(features.float().contiguous()) * torch.view_as_complex(response)
+        first, *rest = (weights[:, :, band, None, None].float() * basis[band] for band in range(len(basis)))
+        spectrum = torch.fft.rfft2(features.float().contiguous()) * torch.view_as_complex(sum(rest, first))
         return torch.fft.irfft2(spectrum, features.shape[2:]).contiguous(memory_format=torch.channels_last)
 
 

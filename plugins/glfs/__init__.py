@@ -2,4 +2,4 @@
 
 from ..shipped import shipped
 
-plugin = shipped(__name__, ["baseline", "cycle", "generator", "importer", "losses"])
+plugin = shipped(__name__, ["baseline", "cycle", "generator", "importer", "losses"], models=["glfs", "glfs-unpaired"])

@@ -74,7 +74,8 @@ class LuminanceEdge(Distance):
     def distance(self, output: Tensor, target: Tensor) -> Tensor:
         kernels = torch.stack([SOBEL_X, SOBEL_X.T])[:, None].to(output)
         gradients = (F.conv2d(luminance(each), kernels) for each in (output, target))
-        return F.l1_loss(*((each.square().sum(1) + EPSILON).sqrt() for each in gradients))
+        ours, theirs = ((each.square().sum(1) + EPSILON).sqrt() for each in gradients)
+        return F.l1_loss(ours, theirs)
 
 
 @register()

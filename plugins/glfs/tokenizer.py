@@ -31,9 +31,8 @@ class GaussianTokenizer(Prior):
         return self.semantics(shared), place_gaussians(raw, self.opacity_bias, context)
 
 
-@register()
-class FineGaussianTokenizer(Prior):
-    """The fine branch alone: Gaussians from features of twice the size, brought down to the tokens' grid."""
+class FineBranch(Prior):
+    """Tokens and Gaussians from features of twice the size, brought down to the coarse grid."""
 
     needs = ("fine_features",)
     provides = GEOMETRY
@@ -49,6 +48,15 @@ class FineGaussianTokenizer(Prior):
 
 
 @register()
+class FineGaussianTokenizer(FineBranch):
+    """Table VII: Gaussians from the fine branch alone. Its tokens join the features, which would be idle."""
+
+    def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        tokens, gaussians = super().forward(features, context)
+        return features + tokens, gaussians
+
+
+@register()
 class MultiScaleGaussianTokenizer(Prior):
     """Eq. 12-13: both branches, fused. Centres and covariances are the coarse branch's."""
 
@@ -58,7 +66,7 @@ class MultiScaleGaussianTokenizer(Prior):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.coarse = GaussianTokenizer(channels)
-        self.fine = FineGaussianTokenizer(channels)
+        self.fine = FineBranch(channels)
         self.fuse_tokens = conv(2 * channels, channels, 1)
         self.fuse_opacity = conv(2, 1, 1)
 

@@ -2,4 +2,4 @@
 
 from ..shipped import shipped
 
-plugin = shipped(__name__, ["darkness", "losses", "network"])
+plugin = shipped(__name__, ["darkness", "losses", "network"], models=["swift-lowlight", "swift-dehaze"])

@@ -6,7 +6,6 @@ import numpy as np
 
 from zoo import register
 from zoo.data.framing import Frame
-from zoo.media.picture import to_float
 from zoo.slots import Positive, Share
 
 from ..common.synthesis import Synthetic, log_uniform, record, tint
@@ -21,6 +20,7 @@ class SyntheticDarkness(Synthetic):
     level: the range of the dark photo's mean, in [0, 1].
     exposed: the range that a reference's mean is brought into, so that the goal is never a dim photo.
     night: the chance of a night scene, whose lamps stay bright and whose sky and far parts stay black.
+    backlit: the chance of deep shadows beside highlights that are already bright.
     """
 
     def __init__(
@@ -29,23 +29,25 @@ class SyntheticDarkness(Synthetic):
         validation: Share = 0.03,
         level: tuple[Positive, Positive] = (0.015, 0.22),
         exposed: tuple[Positive, Positive] = (0.42, 0.55),
-        night: Share = 0.3,
+        night: Share = 0.35,
+        backlit: Share = 0.15,
         jpeg: Share = 0.5,
     ) -> None:
         super().__init__(root, validation)
-        self.level, self.exposed, self.night, self.jpeg = level, exposed, night, jpeg
+        self.level, self.exposed, self.night, self.backlit, self.jpeg = level, exposed, night, backlit, jpeg
 
     def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:
-        pixels = self.read(photo)
-        mean = max(float(to_float(pixels[::16, ::16]).mean()), 0.02)
-        goal = min(float(np.clip(mean, *sorted(self.exposed))), 2 * mean)
-        clean = _lift(frame.cut(pixels), goal * (1 - mean) / max(mean * (1 - goal), 1e-3))
+        mean = max(self.mean(photo), 0.02)
+        goal = min(float(np.clip(mean, min(self.exposed), max(self.exposed))), 2 * mean)
+        clean = _lift(frame.cut(self.read(photo)), goal * (1 - mean) / max(mean * (1 - goal), 1e-3))
         level = log_uniform(rng, *self.level)
-        if rng.random() < self.night:
-            clean = _nightfall(rng, frame, clean)
-            level = log_uniform(rng, 0.2, 0.6) * goal
+        kind = rng.random()
+        if kind < self.night + self.backlit:
+            if kind < self.night:
+                clean = _nightfall(rng, frame, clean)
+            level = log_uniform(rng, 0.16, 0.45) * goal
             # Highlights hide far more light than white can show, so they survive underexposure.
-            dark = _lift(clean, level / goal, shoulder=clean.max(0, keepdims=True) ** 2)
+            dark = _lift(clean, level / goal, shoulder=clean.max(0, keepdims=True))
         else:
             uneven = np.exp(frame.field(rng.normal(0, 0.35 * rng.random() ** 2, (4, 4))))
             dark = clean * (min(level / goal, 0.6) * uneven)
@@ -74,7 +76,9 @@ def _lift(values: np.ndarray, gain: float, shoulder: np.ndarray | None = None) -
 def _nightfall(rng: np.random.Generator, frame: Frame, clean: np.ndarray) -> np.ndarray:
     """A well-exposed night: pools of tinted light and a few lamps, under darkness that grows upwards."""
     rising = np.linspace(-1, 1, 7)[:, None] * rng.uniform(0, 4)
-    pools = 1 / (1 + np.exp(-4 * frame.field(rng.normal(rng.uniform(0, 1.5), 1.5, (7, 7)) + rising)))
-    lamps = frame.field(np.where(rng.random((48, 48)) < rng.uniform(0, 0.008), rng.uniform(1, 8), 0))
-    floor = log_uniform(rng, 0.03, 0.25)
-    return np.minimum((clean * (floor + (1 - floor) * pools) + lamps) * tint(rng, 0.15), 1)
+    pools = 1 / (1 + np.exp(-4 * frame.field(rng.normal(rng.uniform(-2.5, 1.5), 1.5, (7, 7)) + rising)))
+    lamps = frame.field(np.where(rng.random((48, 48)) < log_uniform(rng, 0.001, 0.01), rng.uniform(2, 8), 0))
+    floor, glow = log_uniform(rng, 0.03, 0.3), log_uniform(rng, 0.01, 0.22)
+    # A town's sky glows evenly; it is the part that must not be lifted to a noisy grey.
+    unlit = (floor * clean + glow * frame.field(rng.random((3, 3)))) * (1 - pools)
+    return np.minimum((clean * pools * float(rng.uniform(1, 1.6)) + unlit + lamps) * tint(rng, 0.15), 1)

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from zoo import Backbone, Prior, Slot, register
 from zoo.interfaces.prior import ChainSlot, Context, Maps
 from zoo.restoring.tiles import Tiling
-from zoo.slots import Count
+from zoo.slots import Count, Share
 
 from ..common.layers import conv
 from .guide import Guide, double, relu_conv
@@ -72,6 +72,7 @@ class Detail(nn.Module):
 class Swift(Backbone):
     """A guide predicts a smooth tone curve for each part of the photo, and a small U-Net mends the detail.
 
+    `pivot` is about the level that the gain leaves in place: black for darkness, the airlight for haze.
     `prior` works on the guide's features, with the thumbnail as its `image`. The maps `need`, `gain`,
     `offset` and `preview` span the whole photo; `need` scales every change, and is near 0 for a good photo.
     """
@@ -80,19 +81,20 @@ class Swift(Backbone):
     thumbnail = 128
     tiling = Tiling(size=640, whole=768, margin=48, blend=0)
 
-    def __init__(self, width: Count = 16, prior: Slot[Prior] = ChainSlot()) -> None:
+    def __init__(self, width: Count = 16, pivot: Share = 0.0, prior: Slot[Prior] = ChainSlot()) -> None:
         super().__init__()
-        self.guide = Guide(CURVE + HINTS, prior)
+        self.pivot = pivot
+        self.guide = Guide(CURVE + HINTS, 4, prior)
         self.detail = Detail(width)
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
         thumbnail, window = context["thumbnail"], context["window"]
-        raw, need, maps = self.guide(thumbnail, {"image": thumbnail})
-        need = (2 * need.float() + 2).sigmoid()
+        raw, scalars, maps = self.guide(thumbnail, {"image": thumbnail})
+        need, pivot = (2 * scalars[:, :1].float() + 2).sigmoid(), self.pivot * (1 + 0.2 * scalars[:, 1:].float())
         log_gain, black, shoulder, hints = raw.float().split([3, 3, 1, HINTS], 1)
         gain = (need * MAX_LOG_GAIN * (log_gain / 3).tanh()).exp()
-        offset = need * 0.25 * black * gain.sqrt()
-        shoulder = (2 * shoulder - 1).sigmoid() * (gain.mean(1, keepdim=True) - 1)
+        offset = pivot * (1 - gain) + need * 0.1 * black * gain.sqrt()
+        shoulder = (2 * shoulder - 1 - 4 * self.pivot).sigmoid() * (gain.mean(1, keepdim=True) - 1)
         curve = gain, offset, shoulder
         height, width = image.shape[2:]
         lit = tone(image, *(sample_window(each, window, height, width) for each in curve))

@@ -6,4 +6,17 @@ data: {apart: true}
 augment: {resize: null, crop: [64, 96], scale: [0.16, 0.25]}
 losses:
   perceptual: null
-train: {procedure: {width: 8}, epochs: null, steps: 1000, batch: 1, lr: 1e-3, hold: 0.3, ema: 0.99}
+  exposure: {weight: 6}
+  colour: {weight: 4}
+  edge: {weight: 0.3}
+train:
+  procedure: {width: 8}
+  epochs: null
+  steps: 1400
+  batch: 1
+  optimizer: soap
+  lr: 1e-3
+  betas: [0.8, 0.98]
+  warmup: 0.03
+  hold: 0.3
+  ema: 0.995

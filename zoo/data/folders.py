@@ -22,7 +22,8 @@ VALIDATION_SIDE = 1024
 
 def validation_frame(pixels: np.ndarray) -> Frame:
     """The whole photo, skipping pixels if it is large, so that validation takes bounded time and memory."""
-    return Frame.whole(*pixels.shape[:2], stride=-(-max(pixels.shape[:2]) // VALIDATION_SIDE))
+    height, width = pixels.shape[:2]
+    return Frame.whole(height, width, stride=-(-max(height, width) // VALIDATION_SIDE))
 
 
 def some(items: list, most: int = VALIDATION_PHOTOS) -> list:

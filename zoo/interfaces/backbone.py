@@ -100,6 +100,8 @@ class Backbone(Component, nn.Module, ABC):
         # A reflection must be shorter than its side, so short sides are first replicated.
         least = max(self.minimum, self.multiple)
         exporting = torch.compiler.is_exporting()
+        right: Any
+        bottom: Any
         right, bottom = (torch.sym_max(least - side, 0) for side in (image.shape[3], image.shape[2]))
         if exporting or right or bottom:
             image = F.pad(image, (0, right, 0, bottom), mode="replicate")

@@ -18,10 +18,8 @@ FORMATS = {
     ".avif": "AVIF",
     ".bmp": "BMP",
 }
-RAW_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "fff", "gpr", "iiq", "kdc", "mef", "mos", "mrw", "nef", "nrw", "orf", "pef", "raf", "raw", "rw2", "rwl", "sr2", "srf", "srw", "x3f"]
-)
+RAW_NAMES = "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srw x3f"
+RAW_SUFFIXES = frozenset(f".{name}" for name in RAW_NAMES.split())
 # Pictures that a folder's owner would miss, so they are refused by name and not passed over.
 OTHER_SUFFIXES = frozenset((".apng", ".exr", ".gif", ".hdr", ".jp2", ".jxl", ".mpo", ".pgm", ".ppm", ".psd", ".tga"))
 PICTURE_SUFFIXES = frozenset({*FORMATS, *RAW_SUFFIXES, *OTHER_SUFFIXES})

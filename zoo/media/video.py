@@ -14,7 +14,8 @@ from zoo.media.picture import VIDEO_FORMATS, check_size
 
 # Only these demuxers: others, such as playlists, would open whatever files or hosts they name.
 DEMUXERS = {"format_whitelist": "mov,matroska"}
-EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# Not bilinear: with full chroma, swscale's bilinear path to 16-bit RGB gives wrong colours.
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 H264 = "libx264", {"crf": "17", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}

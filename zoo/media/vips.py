@@ -66,6 +66,7 @@ def to_vips(picture: Picture, keep_cmyk: bool) -> pyvips.Image:
     image = image.copy(**resolution)
     for name, (kind, value) in metadata.items():
         image.set_type(kind, name, value)
+    image.set_type(pyvips.GValue.gint_type, "orientation", 1)  # or the old one in the EXIF data would stand
     return image
 
 

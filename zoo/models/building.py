@@ -16,7 +16,7 @@ from zoo.interfaces.prior import check_needs
 from zoo.models.folder import WEIGHTS_FILE, load_weights, read_weights
 from zoo.models.hub import PREFIX, pull
 from zoo.recipes.inheritance import RECIPE_FILE, locate
-from zoo.recipes.schema import Recipe, load_recipe
+from zoo.recipes.schema import Recipe, load_recipe, load_untrained
 
 MAX_PARAMETERS = 500_000_000
 MAX_MODULES = 50_000
@@ -30,10 +30,9 @@ def build(source: str | Path, *, pretrained: bool = True, overrides: Mapping[str
     overrides: changes to its recipe, as in `{"model.depth": 6}`.
     """
     path = find_recipe(trained_or_recipe(source) if pretrained else source)
-    recipe = load_recipe(path, overrides)
     if not pretrained:
-        recipe = recipe.changed({"results": None})
-        return assemble(recipe)
+        return assemble(load_untrained(path, overrides))
+    recipe = load_recipe(path, overrides)
     if path.name != RECIPE_FILE or not path.with_name(WEIGHTS_FILE).is_file():
         raise ZooError(f"{source} has no trained weights: train it, or build it with pretrained=False")
     weights = read_weights(path.with_name(WEIGHTS_FILE))

@@ -64,7 +64,7 @@ def export(model: Backbone | str | Path, out: str | Path, *, tile: bool = False,
 
 def _inputs(model: Backbone, tile: bool, height: int, width: int) -> dict[str, Tensor]:
     generator, side = torch.Generator().manual_seed(0), model.thumbnail
-    shapes = {"image": (1, 3, height, width)}
+    shapes: dict[str, tuple[int, ...]] = {"image": (1, 3, height, width)}
     if tile:
         shapes = {"tile": (1, height, width, 3), "thumbnail": (1, side, side, 3), "window": (1, 4)}
     like = next(model.parameters(), torch.empty(0))

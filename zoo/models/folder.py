@@ -1,6 +1,7 @@
 """A model folder: `recipe.yaml`, `model.safetensors` and a card, which together are a Hub repository."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 
 import safetensors.torch
@@ -26,11 +27,22 @@ def save(model: Backbone, folder: str | Path, *, overwrite: bool = False) -> Pat
         raise ZooError("only a model that zoo.build made can be saved, since the folder needs its recipe")
     for name in FILES:
         refuse_existing(folder / name, overwrite)
+    if "results" in recipe.plain:
+        digest = _digest(model)
+        current = recipe.results.weights in ("", digest)
+        recipe = recipe.changed({"results": {"weights": digest} if current else None})
     data = {"format": FORMAT, "requires": recipe.requires(), "task": model.task} | recipe.plain
     write_atomic(folder / WEIGHTS_FILE, serialise(model.state_dict(), {"format": "pt"}))
     write_atomic(folder / RECIPE_FILE, dump(data))
     write_card(model, recipe, folder)
     return folder
+
+
+def _digest(model: nn.Module) -> str:
+    digest = sha256()
+    for _, tensor in sorted(model.state_dict().items()):
+        digest.update(tensor.detach().cpu().float().numpy().tobytes())
+    return digest.hexdigest()[:16]
 
 
 def serialise(tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> bytes:

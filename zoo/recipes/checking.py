@@ -1,6 +1,6 @@
 """Checking a recipe's values against the typed signatures of the classes that they configure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
@@ -28,7 +28,7 @@ def check(value: Any, annotation: Any, where: str) -> Checked:
     if origin is Weighted:
         entry = _mapping(value, where)
         weight = check(entry.pop("weight", 1), NonNegative, f"{where}.weight").value
-        slot, plain = _slot(entry, parameters[0], where)
+        slot, plain = _slot(entry, parameters[0], where, also=["weight"])
         weighted = Weighted(slot.component, **slot.arguments)
         weighted.weight = weight
         return Checked(weighted, plain | {"weight": weight})
@@ -36,6 +36,8 @@ def check(value: Any, annotation: Any, where: str) -> Checked:
         return _slot(value, parameters[0], where)
     if origin in (dict, Mapping) and get_origin(parameters[1]) in (Slot, Weighted):
         entries = _mapping(value, where)
+        for key in _mapping(value, where, keep_null=True).keys() - entries.keys():  # a null that removed nothing
+            raise unknown(f"key to remove from {where}:", key, entries)
         return _gathered({key: check(each, parameters[1], f"{where}.{key}") for key, each in entries.items()})
     if isinstance(annotation, type) and is_dataclass(annotation):
         arguments, plain = _arguments(annotation, value, where)
@@ -70,7 +72,7 @@ def _holds_path(annotation: Any) -> bool:
     return annotation is Path or any(map(_holds_path, get_args(annotation)))
 
 
-def _slot(value: Any, interface: Any, where: str) -> Checked:
+def _slot(value: Any, interface: Any, where: str, also: Sequence[str] = ()) -> Checked:
     if isinstance(value, list) and interface is Prior:
         steps = [_slot(each, interface, f"{where}.{index}") for index, each in enumerate(value)]
         return Checked(ChainSlot([step.value for step in steps]), [step.plain for step in steps])
@@ -82,15 +84,16 @@ def _slot(value: Any, interface: Any, where: str) -> Checked:
         component = lookup(interface, name)
     except ZooError as error:
         raise ZooError(f"{where}: {error}") from None
-    arguments, plain = _arguments(component, entry, where)
+    arguments, plain = _arguments(component, entry, where, ["type", *also])
     return Checked(Slot(component, **arguments), {"type": str(name)} | plain)
 
 
-def _arguments(component: type, value: Any, where: str) -> Checked:
+def _arguments(component: type, value: Any, where: str, also: Sequence[str] = ()) -> Checked:
+    """`also` names the keys that the caller has taken out, which a mistyped key may have meant."""
     annotations = _annotations(component)
     for key in _mapping(value, where, keep_null=True):
         if key not in annotations:
-            raise unknown(f"key in {where or 'the recipe'}:", key, annotations)
+            raise unknown(f"key in {where or 'the recipe'}:", key, [*annotations, *also])
     prefix = f"{where}." if where else ""
     entries = _mapping(value, where)
     return _gathered({key: check(each, annotations[key], prefix + key) for key, each in entries.items()})

@@ -32,9 +32,12 @@ def locate(source: str | Path) -> Path:
     raise unknown("model or recipe", source, catalogue.list_models(pretrained=False))
 
 
-def resolve(path: Path, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def resolve(path: Path) -> dict[str, Any]:
     name = path.absolute().parent.name if path.name == RECIPE_FILE else path.stem
-    data = {"name": name} | _with_bases(path, path.parent, ())
+    return {"name": name} | _with_bases(path, path.parent, ())
+
+
+def overridden(data: dict[str, Any], overrides: Mapping[str, Any] | None) -> dict[str, Any]:
     return merge(data, _nested(overrides or {}))
 
 

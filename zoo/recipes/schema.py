@@ -17,7 +17,7 @@ from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.loss import Loss
 from zoo.interfaces.prior import Prior
 from zoo.recipes.checking import check
-from zoo.recipes.inheritance import locate, merge, resolve
+from zoo.recipes.inheritance import RECIPE_FILE, locate, merge, overridden, resolve
 from zoo.slots import Count, Natural, NonNegative, Positive, Share, Slot, Weighted, slots_in
 from zoo.training.procedure import Paired, Procedure
 
@@ -66,8 +66,12 @@ class Card:
 
 @dataclass(frozen=True)
 class Results:
-    """What was measured of a model's weights. `scores` maps a test set's name to its metrics."""
+    """What was measured of a model's weights. `scores` maps a test set's name to its metrics.
 
+    `weights` is their digest, so that results are not saved with weights that have changed since.
+    """
+
+    weights: str = ""
     compute: str = ""
     validation: dict[str, float] = field(default_factory=dict)
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -102,7 +106,16 @@ class Recipe:
 
 def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A registered recipe, a YAML file or a model folder's recipe, resolved and checked."""
-    return make_recipe(resolve(locate(source), overrides))
+    return make_recipe(overridden(resolve(locate(source)), overrides))
+
+
+def load_untrained(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
+    """As `load_recipe`, without what a model folder says of its own weights."""
+    path = locate(source)
+    data = resolve(path)
+    if path.name == RECIPE_FILE:
+        data = {key: each for key, each in data.items() if key not in ("card", "results")}
+    return make_recipe(overridden(data, overrides))
 
 
 def make_recipe(data: Mapping[str, Any]) -> Recipe:

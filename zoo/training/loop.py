@@ -21,7 +21,7 @@ from zoo.files import remove_drafts
 from zoo.models.building import find_recipe
 from zoo.models.folder import save
 from zoo.progress import progress_bar
-from zoo.recipes.schema import Recipe, load_recipe
+from zoo.recipes.schema import Recipe, load_untrained
 from zoo.training.batches import Batches, mixup
 from zoo.training.checkpoint import CHECKPOINT_FILE, Record, read_checkpoint, write_checkpoint
 from zoo.training.report import validate, write_history
@@ -35,7 +35,7 @@ CURVE_POINTS = 200
 
 def train(recipe: str | Path, out: str | Path, *, overrides: Mapping[str, Any] | None = None) -> Path:
     """Train a recipe into the folder `out`, which ends as a model folder. The same call resumes a killed run."""
-    settings = load_recipe(find_recipe(recipe), overrides)
+    settings = load_untrained(find_recipe(recipe), overrides)
     if settings.data is None:
         raise ZooError("the recipe names no data; add data.type=PairedFolders data.root=DIR")
     if "root" in settings.data.missing():

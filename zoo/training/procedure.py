@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, unknown
@@ -18,7 +19,7 @@ CONTEXT = ("thumbnail", "window")
 class Objective:
     """A recipe's weighted losses. Not a module, so that a loss's frozen network is never saved."""
 
-    def __init__(self, losses: Mapping[str, Weighted[Loss]], device: object) -> None:
+    def __init__(self, losses: Mapping[str, Weighted[Loss]], device: torch.device | str) -> None:
         used = {name: slot for name, slot in losses.items() if slot.weight}
         if not used:
             raise ZooError("the recipe has no losses to train with")

@@ -39,7 +39,7 @@ def make_accelerator(train: Train) -> Accelerator:
         precision = "bf16" if native_bf16 else "fp16" if torch.cuda.is_available() else "fp32"
     return Accelerator(
         mixed_precision="no" if precision == "fp32" else precision,
-        cpu=not (torch.cuda.is_available() or torch.backends.mps.is_available()),
+        cpu=not torch.cuda.is_available(),
         # A mixed recipe may hold a Prior whose maps no loss reads.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )

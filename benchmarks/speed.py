@@ -1,0 +1,117 @@
+"""Time the shipped models beside the yardstick: python benchmarks/speed.py [--sizes ...] [MODEL ...]
+
+Prints JSON lines. Every figure comes from a process of its own, on a photo that nothing was tuned to.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+SIZES = {
+    "600x400": (600, 400),
+    "1080p": (1920, 1080),
+    "12MP": (4000, 3000),
+    "24MP": (6000, 4000),
+    "100MP": (12240, 8160),
+}
+ENOUGH_SECONDS, MOST_RUNS = 3, 100
+YARDSTICK = "yardstick"
+
+
+def write_photo(path, width, height, hazy):
+    import pyvips
+    from skimage.data import coffee
+
+    image = pyvips.Image.new_from_array(coffee(), interpretation="srgb").thumbnail_image(
+        width, height=height, size="force"
+    )
+    image = image * 0.5 + 110 if hazy else image * 0.15
+    (image + pyvips.Image.gaussnoise(width, height, mean=0, sigma=2, seed=1)).cast("uchar").jpegsave(path, Q=92)
+
+
+def timed(call):
+    """The median of as many runs as fit a few seconds, after the first unless one is all that fits."""
+    times = []
+    while sum(times) < ENOUGH_SECONDS and len(times) < MOST_RUNS:
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return median(times[1:] or times)
+
+
+def in_python(name, photo):
+    """`model(x)` at 600x400, and `model.restore(array)` for larger photos."""
+    import torch
+
+    import zoo
+    from zoo.media.reading import read_picture
+
+    pixels = read_picture(Path(photo)).rgb()
+    if name == YARDSTICK:
+        from spandrel.architectures.RetinexFormer import RetinexFormer
+
+        model = RetinexFormer(n_feat=40, stage=1, num_blocks=[1, 2, 2]).eval()
+    else:
+        model = zoo.build(name, pretrained=name in zoo.list_models())
+    if pixels.shape[1::-1] != SIZES["600x400"]:
+        return timed(lambda: model.restore(pixels))
+    image = (torch.tensor(pixels).permute(2, 0, 1)[None] / 255).contiguous()
+    with torch.inference_mode():
+        model(image)
+        return median(timed(lambda: model(image)) for _ in range(1 if name in zoo.list_models() else 3))
+
+
+def run(*arguments):
+    """A process's output, and its peak memory in GB."""
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed")
+    return output, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def measure(name, size, task, scratch, ways):
+    photo = scratch / f"{size}-{task}.jpg"
+    if not photo.exists():
+        run(__file__, "--photo", photo, size, task)  # apart, since a child inherits its parent's peak memory
+    row, peaks = {"model": name, "size": size}, []
+    if "python" in ways:
+        seconds, peak = run(__file__, "--one", name, photo)
+        row |= {"python_s": round(float(seconds), 4), "python_gb": round(peak, 2)}
+    if "command" in ways and task:
+        words = "dehaze" if task == "dehaze" else "enhance", photo, "-m", name, "-o", scratch / "out.jpg", "--overwrite"
+        seconds = timed(lambda: peaks.append(run("-m", "zoo", *words)[1]))
+        row |= {"command_s": round(seconds, 2), "command_gb": round(max(peaks), 2)}
+    print(json.dumps(row), flush=True)
+
+
+def main():
+    from zoo.listing import list_recipes
+
+    tasks = {row["name"]: row["task"] for row in list_recipes(variants=False) if row["trained"]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=[YARDSTICK, "glfs-paper", *tasks])
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["600x400", "1080p", "12MP"])
+    parser.add_argument("--ways", nargs="+", choices=["python", "command"], default=["python", "command"])
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for name in arguments.models:
+            for size in arguments.sizes if name in tasks else ["600x400"]:
+                measure(name, size, tasks.get(name, ""), Path(scratch), arguments.ways)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["--one", name, photo]:
+            print(in_python(name, photo))
+        case ["--photo", path, size, task]:
+            write_photo(path, *SIZES[size], hazy=task == "dehaze")
+        case _:
+            main()

@@ -1,0 +1,106 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from samples import dark, save, scene, tensor, write_pairs
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+
+import zoo
+from zoo.evaluation import metrics
+from zoo.evaluation.scoring import gflops
+from zoo.evaluation.statistics import de, eme, loe
+
+
+class Unchanged(zoo.Backbone):
+    def predict(self, image, context):
+        return image, {}
+
+
+def noisy_case(deviation):
+    target = scene(70, 90)
+    output = (target + np.random.default_rng(0).normal(5, deviation, target.shape)).clip(0, 255).astype(np.uint8)
+    return metrics.Case(output, output, target)
+
+
+def score(name, case):
+    return metrics.find_metric(name).of_case(case)
+
+
+@pytest.mark.parametrize("strip", [2**20, 700])
+def test_psnr_and_ssim_equal_scikit_images_whole_or_in_strips(monkeypatch, strip):
+    monkeypatch.setattr(metrics, "STRIP_PIXELS", strip)
+    case = noisy_case(4)
+    expected = structural_similarity(*case[1:], channel_axis=2, gaussian_weights=True, use_sample_covariance=False)
+    assert score("ssim", case) == pytest.approx(expected, abs=1e-4)
+    assert score("psnr", case) == pytest.approx(peak_signal_noise_ratio(case.target, case.output), abs=1e-3)
+
+
+@pytest.mark.parametrize("deviation", [0, 4, 60])
+def test_psnr_and_ssim_equal_pyiqas(deviation):
+    pyiqa = pytest.importorskip("pyiqa")
+    case = noisy_case(deviation)
+    for ours, theirs in (("psnr", "psnr"), ("ssim", "ssimc")):
+        expected = pyiqa.create_metric(theirs)(tensor(case.output), tensor(case.target)).item()
+        assert score(ours, case) == pytest.approx(expected, abs=1e-4)
+    assert score("ssimc", case) == pytest.approx(expected)
+
+
+def test_a_metric_of_pyiqas_names_the_extra_when_it_is_absent(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyiqa", None)
+    with pytest.raises(zoo.ZooError, match="extra 'metrics'"):
+        metrics.find_metric("niqe")
+    with pytest.raises(zoo.ZooError, match="did you mean 'psnr'"):
+        metrics.find_metric("pnsr")
+
+
+def test_fid_compares_the_folders_of_outputs_and_references(monkeypatch, pairs):
+    from pathlib import Path
+
+    def mean_gap(*folders, verbose):
+        outputs, targets = (np.mean([Image.open(each) for each in Path(folder).iterdir()]) for folder in folders)
+        return targets - outputs
+
+    monkeypatch.setattr(pytest.importorskip("pyiqa"), "create_metric", lambda name: mean_gap)
+    (scores,) = zoo.evaluate(Unchanged(), pairs / "low", pairs / "high", metrics=["fid"])
+    assert scores.mean["fid"] == pytest.approx(mean_gap(pairs / "low", pairs / "high", verbose=False))
+
+
+def test_loe_de_and_eme_on_pictures_worked_by_hand():
+    halves = np.repeat(np.array([9, 99], np.uint8), 50)[None, :, None].repeat(100, 0).repeat(3, 2)
+    assert (loe(halves * 2, halves), loe(255 - halves, halves)) == (0, 1250)
+    assert (de(halves), de(halves * 0)) == (1, 0)
+    assert eme(halves) == pytest.approx(20 / 12)  # one of twelve columns of blocks holds the step, of 20 dB
+
+
+def test_flops_of_the_papers_glfs_are_near_its_table():
+    # Table VIII's 66.82 G leaves out the attention's products: 4 blocks x 2 x 1024^2 tokens x 256 x 2.
+    assert gflops(zoo.build("glfs-paper", pretrained=False)) - 4.295 == pytest.approx(66.82, rel=0.01)
+
+
+def test_nothing_is_scaled_to_the_reference_unless_asked(pairs):
+    plain, scaled = (
+        zoo.evaluate(Unchanged(), pairs / "low", pairs / "high", scale_to_reference=ask)[0] for ask in (False, True)
+    )
+    assert plain.images["0.png"]["psnr"] == pytest.approx(peak_signal_noise_ratio(scene(), dark()), abs=1e-3)
+    assert scaled.scaled_to_reference
+    assert scaled.mean["psnr"] > 35
+
+
+def test_an_input_without_a_reference_is_not_left_out_of_the_mean(tmp_path):
+    save(write_pairs(tmp_path) / "low/stray.png", dark())
+    with pytest.raises(zoo.ZooError, match=r"no reference for .*stray.png"):
+        zoo.evaluate(Unchanged(), tmp_path / "low", tmp_path / "high")
+
+
+def test_the_command_gives_a_table_json_and_a_sheet(cli, pairs, tmp_path):
+    folders = "--inputs", pairs / "low", "--targets", pairs / "high"
+    (scores,) = json.loads(cli("eval", "glfs", *folders, "--json")[1])
+    assert scores["mean"]["psnr"] == pytest.approx(np.mean([each["psnr"] for each in scores["images"].values()]))
+    table = cli("eval", "glfs", *folders)[1]
+    assert f"| 3.png | {scores['images']['3.png']['psnr']:.2f}" in table
+    compared = cli("eval", "glfs", "merid", *folders[:2], "--metrics", "loe,DE", "--sheet", tmp_path / "sheet.png")[1]
+    assert [line.split()[1] for line in compared.splitlines()[2:]] == ["glfs", "merid"]
+    assert Image.open(tmp_path / "sheet.png").height > 6 * 48
+    assert "psnr needs references" in cli("eval", "glfs", *folders[:2], "--metrics", "psnr")[2]

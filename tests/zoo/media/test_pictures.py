@@ -1,0 +1,188 @@
+"""Files go through the command with the default model, and are read back by other libraries."""
+
+import struct
+import zlib
+
+import numpy as np
+import pillow_heif
+import pytest
+import pyvips
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps
+from PIL.ExifTags import GPS, IFD, Base
+from samples import dark, save
+
+import zoo
+from zoo.media.picture import Picture
+from zoo.media.reading import read_picture
+from zoo.media.writing import write_picture
+
+pillow_heif.register_heif_opener()
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+ALPHA = np.random.default_rng(0).integers(0, 256, (48, 64), dtype=np.uint8)
+
+
+@pytest.fixture
+def enhance(cli):
+    def run(path, *options, suffix=None):
+        out = path.with_name(f"out{suffix or path.suffix}")
+        status, _, errors = cli("enhance", path, "-o", out, *options)
+        assert status == 0, errors
+        return out
+
+    return run
+
+
+def exif(orientation=1):
+    tags = Image.Exif()
+    tags.update({Base.Make: "Camera Co", Base.Orientation: orientation})
+    tags[IFD.Exif] = {Base.DateTimeOriginal: "2020:01:02 03:04:05"}
+    tags[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N"}
+    return tags.tobytes()
+
+
+def assert_described(image):
+    tags = image.getexif()
+    assert (tags[Base.Make], tags.get(Base.Orientation, 1)) == ("Camera Co", 1)
+    assert tags.get_ifd(IFD.Exif)[Base.DateTimeOriginal] == "2020:01:02 03:04:05"
+    assert tags.get_ifd(IFD.GPSInfo)[GPS.GPSLatitudeRef] == "N"
+    assert image.info["icc_profile"] == PROFILE
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".JPEG", ".Png", ".tif", ".webp", ".avif", ".bmp", ".heic"])
+def test_each_format_is_brightened_and_kept(enhance, tmp_path, suffix):
+    source = save(tmp_path / f"a{suffix}", dark())
+    result = Image.open(enhance(source))
+    assert (result.format, result.size, result.mode) == (Image.open(source).format, (64, 48), "RGB")
+    assert np.mean(result) > 2 * dark().mean()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "orientation"),
+    [(".jpg", each) for each in range(1, 9)] + [(each, 6) for each in (".png", ".tif", ".webp", ".avif", ".heic")],
+)
+def test_the_output_is_upright_with_its_exif_and_profile(enhance, tmp_path, suffix, orientation):
+    source = save(tmp_path / f"a{suffix}", dark() * 5, exif=exif(orientation), icc_profile=PROFILE)
+    result, upright = Image.open(enhance(source, "--strength", 0)), ImageOps.exif_transpose(Image.open(source))
+    assert result.size == upright.size
+    assert np.abs(np.asarray(result, int) - upright).mean() < 3
+    assert_described(result)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(".heic", ".jpg"), (".tif", ".jpg"), (".jpg", ".tif"), (".jpg", ".heic")]
+)
+def test_exif_crosses_formats(enhance, tmp_path, before, after):
+    source = save(tmp_path / f"a{before}", dark(), exif=exif(6), icc_profile=PROFILE)
+    result = Image.open(enhance(source, suffix=after))
+    assert result.size == (48, 64)
+    assert_described(result)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".avif", ".heic", ".bmp"])
+def test_alpha_is_kept_exactly(enhance, tmp_path, suffix):
+    write_picture(Picture(dark(), ALPHA[..., None]), tmp_path / f"a{suffix}")
+    assert np.array_equal(Image.open(enhance(tmp_path / f"a{suffix}")).getchannel("A"), ALPHA)
+
+
+def test_transparency_is_not_dropped_for_a_jpeg(cli, tmp_path):
+    status, _, errors = cli("enhance", save(tmp_path / "a.png", np.dstack([dark(), ALPHA])), "-o", tmp_path / "b.jpg")
+    assert (status, "transparency" in errors, (tmp_path / "b.jpg").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix", "expected"),
+    [
+        *[("L", each, "L") for each in (".png", ".jpg", ".tif", ".bmp")],
+        *[("CMYK", each, "CMYK") for each in (".jpg", ".tif")],
+        *[("P", each, "RGB") for each in (".png", ".tif", ".bmp")],
+        ("LA", ".png", "LA"),
+        ("1", ".png", "L"),
+    ],
+)
+def test_each_mode_keeps_its_colours(enhance, tmp_path, mode, suffix, expected):
+    Image.fromarray(dark() * 4).convert(mode).save(source := tmp_path / f"a{suffix}")
+    result = Image.open(enhance(source, "--strength", 0))
+    assert result.mode == expected
+    assert np.abs(np.asarray(result.convert("RGB"), int) - Image.open(source).convert("RGB")).mean() < 2
+
+
+def test_cmyk_keeps_its_profile(enhance, tmp_path):
+    inks = pyvips.Image.new_from_array(dark() * 5, interpretation="srgb").icc_transform("cmyk", input_profile="srgb")
+    inks.write_to_file(source := tmp_path / "a.tif")
+    result = enhance(source, "--strength", 0)
+    assert Image.open(result).info["icc_profile"] == Image.open(source).info["icc_profile"]
+    assert np.abs(read_picture(result).pixels.astype(int) - read_picture(source).pixels).mean() < 4
+
+
+def test_grey_saved_as_rgb_gains_no_tint(enhance, tmp_path):
+    result = np.asarray(Image.open(enhance(save(tmp_path / "a.png", dark()[..., [0, 0, 0]]))))
+    assert (result == result[..., :1]).all()
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_a_dark_16_bit_file_is_not_taken_for_8_bits(enhance, tmp_path, suffix):
+    pixels = dark().astype(np.uint16) * 6
+    pyvips.Image.new_from_array(pixels, interpretation="rgb16").write_to_file(source := tmp_path / f"a{suffix}")
+    result = pyvips.Image.new_from_file(enhance(source)).numpy()
+    assert (pixels.max() < 256, result.dtype) == (True, np.uint16)
+    assert np.abs(result / 65535 - zoo.build("swift-lowlight").restore(pixels / 65535)).max() < 1e-3
+
+
+@pytest.mark.parametrize("suffix", [".avif", ".heic"])
+def test_ten_bits_stay_ten(enhance, tmp_path, suffix):
+    ten = {"bits-per-sample": (pyvips.GValue.gint_type, 10)}
+    write_picture(Picture(dark().astype(np.uint16) * 1200, metadata=ten), source := tmp_path / f"a{suffix}")
+    result = read_picture(enhance(source, "--strength", 0))
+    assert result.metadata["bits-per-sample"][1] == 10
+    assert np.abs(result.pixels / 1200 - dark()).mean() < 1
+
+
+@given(
+    st.integers(1, 40), st.integers(1, 40), st.integers(1, 4), st.sampled_from(["u1.png", "u2.png", "u2.tif", "f4.tif"])
+)
+def test_lossless_files_come_back_exactly(tmp_path_factory, height, width, channels, name):
+    dtype = np.dtype(name[:2])
+    bands = (
+        np.random.default_rng(0).random((height, width, channels)) * (256**dtype.itemsize if "u" in name else 1)
+    ).astype(dtype)
+    write_picture(Picture.from_bands(bands), path := tmp_path_factory.mktemp("round") / name)
+    np.testing.assert_array_equal(read_picture(path).bands(), bands, strict=True)
+
+
+def test_a_file_is_read_by_its_content(tmp_path):
+    assert np.array_equal(read_picture(save(tmp_path / "a [x=1].jpg", dark(), format="PNG")).pixels, dark())
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".avif", ".heic", ".gif"])
+def test_several_frames_are_refused_by_name(tmp_path, suffix):
+    path = save(tmp_path / f"a{suffix}", dark(), save_all=True, append_images=[Image.fromarray(dark(seed=1))])
+    with pytest.raises(zoo.ZooError, match=rf"a\{suffix}: it (is animated|holds 2|is not a JPEG)"):
+        read_picture(path)
+
+
+@pytest.mark.parametrize("name", ["a.NEF", "a.dng", "renamed.tif"])
+def test_camera_raw_is_refused_by_name(tmp_path, name):
+    tifffile.imwrite(tmp_path / name, dark(), extratags=[(Base.DNGVersion, "B", 4, (1, 4, 0, 0))])
+    with pytest.raises(zoo.ZooError, match=f"{name}: camera RAW"):
+        read_picture(tmp_path / name)
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".avif", ".bmp", ".heic"])
+def test_a_cut_file_is_refused(tmp_path, suffix, share):
+    path = save(tmp_path / f"a{suffix}", np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8))
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(zoo.ZooError, match=rf"a\{suffix}: "):
+        read_picture(path)
+
+
+def test_a_huge_picture_is_refused_from_its_header(tmp_path):
+    content = bytearray(save(tmp_path / "a.png", dark()).read_bytes())
+    content[16:24] = struct.pack(">II", 30_000, 30_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(zoo.ZooError, match="past the limit of 250 megapixels"):
+        read_picture(tmp_path / "a.png")

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import onnxruntime
+import pytest
+import torch
+from samples import dark, scene, tensor
+
+import zoo
+
+
+# The models of one architecture differ only in their weights and width.
+@pytest.mark.parametrize("name", ["glfs", "merid", "fi-gaussian", "swift-lowlight"])
+def test_the_graph_matches_torch_at_several_sizes(name, tmp_path):
+    model = zoo.build(name)
+    graph = zoo.export(model, tmp_path / "model.onnx")
+    assert str(Path(zoo.__file__).parent).encode() not in graph.read_bytes()
+    session = onnxruntime.InferenceSession(graph)
+    for size in ((1, 1), (7, 40), (64, 64), (133, 201)):
+        image = tensor((scene if model.task == "dehaze" else dark)(*size))
+        (output,) = session.run(["restored"], {"image": image.contiguous().numpy()})
+        torch.testing.assert_close(torch.from_numpy(output), model(image), atol=1e-3, rtol=0)
+
+
+def test_a_model_that_onnx_cannot_express_is_refused_by_name(tmp_path):
+    class Wilful(zoo.Backbone):
+        def predict(self, image, context):
+            return (image if image.mean() > 0.5 else 1 - image), {}
+
+    with pytest.raises(zoo.ZooError, match="Wilful cannot be expressed in ONNX"):
+        zoo.export(Wilful(), tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
