@@ -16,7 +16,7 @@ from zoo.restoring.onnx_engine import GRAPH_FILE
 def ship(name, run):
     model, folder = zoo.build(run), Path(__file__).parents[1] / "model_cards" / name
     scores = {each: score(model, each) for each in SETS[model.task]}
-    described = {"card": read(folder / "recipe.yaml")["card"]}
+    described = {"name": name, "card": read(folder / "recipe.yaml")["card"]}
     model.recipe = model.recipe.changed(described | {"results": {"scores": scores}})
     zoo.save(model, folder, overwrite=True)
     if model.thumbnail:

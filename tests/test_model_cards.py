@@ -36,4 +36,4 @@ def test_a_shipped_folder_is_small_and_is_what_its_recipe_makes(name, tmp_path):
     for path in zoo.save(model, tmp_path).iterdir():
         assert path.read_bytes() == (CARDS / name / path.name).read_bytes()
     trained = {key: each for key, each in model.recipe.plain.items() if key not in ("card", "results")}
-    assert trained == load_recipe(name).plain
+    assert trained == load_recipe("glfs-finish" if name == "glfs" else name).plain | {"name": name}

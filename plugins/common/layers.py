@@ -24,7 +24,7 @@ def resize(image: Tensor, like: Tensor) -> Tensor:
 
 def average(features: Tensor) -> Tensor:
     """[B,C,H,W] to [B,C,1,1], by rows first, which is quicker and rounds less than one long sum."""
-    return features.mean(2, keepdim=True).mean(3, keepdim=True)
+    return features.permute(0, 2, 3, 1).mean(1).mean(1)[..., None, None]
 
 
 def global_mean(features: Tensor) -> Tensor:
@@ -47,12 +47,16 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, **options:
 
 
 class InstanceNorm(nn.Module):
-    """Instance norm without parameters. Unlike torch's, it keeps channels last in memory."""
+    """Instance norm without parameters. Unlike torch's, it keeps channels last in memory.
+
+    Without gradients it overwrites its input, since fresh memory costs more than the arithmetic.
+    """
 
     def forward(self, features: Tensor) -> Tensor:
-        centred = features.float() - global_mean(features.float())
+        wide, training = features.float(), torch.is_grad_enabled()
+        centred = wide - global_mean(wide) if training else wide.sub_(global_mean(wide))
         scale = whole_photo(lambda: (average(centred * centred) + 1e-5).rsqrt())
-        return (centred * scale if torch.is_grad_enabled() else centred.mul_(scale)).to(features.dtype)
+        return (centred * scale if training else centred.mul_(scale)).to(features.dtype)
 
 
 @register()

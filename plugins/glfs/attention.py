@@ -12,7 +12,7 @@ from zoo.slots import Count, Share
 
 from ..common.layers import resize, to_grid, to_tokens
 
-BIAS_ELEMENTS = 2**21  # of one chunk of queries by all keys, which bounds the memory
+BIAS_ELEMENTS = 2**20  # of one chunk of queries by all keys, which bounds the memory
 MIN_CHUNK = 64
 MAX_DISTANCE, MAX_TEMPERATURE = 20.0, 2.0
 

@@ -6,17 +6,23 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, Slot, register
+from zoo import Prior, Slot, register, whole_photo
 from zoo.evaluation.fidelity import gaussian_kernel
 from zoo.interfaces.prior import Context, Maps
 
-from ..common.layers import conv, global_mean, luminance, resize
+from ..common.layers import conv, luminance, resize, to_tokens
 
 STATE = "illumination_state"
 STATE_CHANNELS = 16
 GAIN_MIN, GAIN_MAX = 0.3, 6.0
 SIGMAS = (2.0, 6.0, 16.0)  # pixels
 EPSILON = 0.01
+BINS = 64
+
+
+def log_level(values: Tensor) -> Tensor:
+    """About zero for a dark photo."""
+    return (values + EPSILON).log() + 2.5
 
 
 def low_pass(luma: Tensor) -> Tensor:
@@ -28,18 +34,25 @@ def low_pass(luma: Tensor) -> Tensor:
 
 
 class Mapping(nn.Module):
-    """f and h of Eq. 2 and 5: a 3x3 and a 1x1, shifted in between by what the whole photo holds."""
+    """f and h of Eq. 2 and 5: a 3x3 and a 1x1, shifted in between by a learned histogram of the photo.
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    No neighbourhood tells how dark a photo is. A histogram does, and is the same at any scale.
+    """
+
+    def __init__(self, inputs: int, outputs: int, colours: int) -> None:
         super().__init__()
-        hidden = STATE_CHANNELS
-        self.local = conv(inputs, hidden, padding_mode="replicate")
-        self.scene = nn.Sequential(nn.Linear(hidden, 4 * hidden), nn.GELU(), nn.Linear(4 * hidden, hidden))
-        self.output = conv(hidden, outputs, 1)
+        self.local = conv(inputs, STATE_CHANNELS, padding_mode="replicate")
+        first = nn.Linear(colours, BINS // 2)
+        for each in first.parameters():
+            nn.init.normal_(each, std=2)  # steep, so that it starts as bins
+        self.bins = nn.Sequential(first, nn.Tanh(), nn.Linear(BINS // 2, BINS), nn.ReLU())
+        self.scene = nn.Sequential(nn.Linear(BINS, 2 * BINS), nn.GELU(), nn.Linear(2 * BINS, STATE_CHANNELS))
+        self.output = conv(STATE_CHANNELS, outputs, 1)
 
-    def forward(self, *maps: Tensor) -> Tensor:
-        features = F.gelu(self.local(torch.cat(maps, 1).contiguous(memory_format=torch.channels_last)))
-        return self.output(F.gelu(features + self.scene(global_mean(features).flatten(1))[..., None, None]))
+    def forward(self, photo: Tensor, *maps: Tensor) -> Tensor:
+        histogram = whole_photo(lambda: self.bins(log_level(to_tokens(photo[..., ::2, ::2]))).mean(1))
+        features = self.local(torch.cat(maps, 1).contiguous(memory_format=torch.channels_last))
+        return self.output(F.gelu(features + self.scene(4 * histogram)[..., None, None]))
 
 
 @register()
@@ -50,20 +63,19 @@ class RetinexDecoupling(Prior):
 
     def __init__(self) -> None:
         super().__init__()
-        self.gain = Mapping(2, 1)
-        self.state = Mapping(8, STATE_CHANNELS)
+        self.gain = Mapping(2, 1, 1)
+        self.state = Mapping(8, STATE_CHANNELS, 3)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         luma = luminance(features)
         illumination = low_pass(luma)
-        level = illumination + EPSILON
-        log_level = level.log() + 2.5  # about zero for a dark photo
-        gain = GAIN_MIN + (GAIN_MAX - GAIN_MIN) * self.gain(log_level, (luma - illumination) / level).sigmoid()
+        level, light = illumination + EPSILON, log_level(illumination)
+        gain = GAIN_MIN + (GAIN_MAX - GAIN_MIN) * self.gain(luma, light, (luma - illumination) / level).sigmoid()
         # Eq. 3: with U and V fixed, a change of Y adds the same amount to R, G and B.
         lit = features + luma * (gain - 1)
         reflectance = features / level  # Eq. 1
         amplification = (lit + EPSILON) / (features + EPSILON)  # Eq. 4
-        state = self.state(log_level, reflectance - 1, gain.log(), amplification / GAIN_MAX)
+        state = self.state(features, light, reflectance - 1, gain.log(), amplification / GAIN_MAX)
         return lit, dict(zip(self.provides, (illumination, gain, reflectance, amplification, state), strict=True))
 
 
@@ -75,11 +87,11 @@ class ImplicitLightUp(Prior):
 
     def __init__(self) -> None:
         super().__init__()
-        self.state = Mapping(4, STATE_CHANNELS)
+        self.state = Mapping(4, STATE_CHANNELS, 3)
         self.gain = conv(STATE_CHANNELS, 3, 1)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        state = self.state(features, features.mean(1, keepdim=True))
+        state = self.state(features, features, features.mean(1, keepdim=True))
         gain = 1 + self.gain(state)
         return features * gain, {"gain": gain, STATE: state}
 

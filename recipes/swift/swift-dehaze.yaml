@@ -27,4 +27,4 @@ data:
 augment: {crop: 48, scale: [0.6, 1.2], reframe: 0.3, colour: 0.05}
 losses:
   ssim: {weight: 0.15}
-train: {steps: 10000, batch: 16}
+train: {steps: 7500, batch: 16}

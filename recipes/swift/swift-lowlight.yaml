@@ -16,7 +16,7 @@ losses:
   ssim: {type: SSIM, weight: 0.6}
   preview: {type: Preview, weight: 1}
 train:
-  steps: 11000
+  steps: 9500
   batch: 10
   optimizer: soap
   lr: 2e-3
@@ -27,4 +27,5 @@ train:
   hold: 0.2
   clip: 1
   ema: 0.998
+  checks: 4
   keep: last

@@ -46,7 +46,7 @@ def adapt(
     model.head = Chain()
     outputs, wanted = _sample(model, pairs)
     recipe = model.recipe.changed({"head": None, "results": None})
-    results = {"compute": f"Those of {recipe.name}, then a head fitted on {len(pairs)} pairs in {steps} steps."}
+    results = {"compute": f"{model.recipe.results.compute} Then a head, fitted on {len(pairs)} pairs.".strip()}
     model.recipe = recipe.changed({"name": f"{recipe.name}-adapted", "head": {"type": head}, "results": results})
     assert model.recipe.head is not None
     with torch.random.fork_rng(devices=[]), torch.enable_grad():

@@ -144,16 +144,16 @@ class Run:
         write_history(self.folder, record.history)
         log.info("step %d%s", record.step, "".join(f", validation {n} {v:.3f}" for n, v in scores.items()))
         if self.settings.keep == "last" or not scores or scores["psnr"] > best:
-            device = self.accelerator.device
-            threads = torch.get_num_threads()
-            where = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{threads} CPU thread(s)"
-            compute = (
-                f"{record.step:,} steps in {record.seconds / 60:.1f} minutes, "
-                f"in {self.accelerator.num_processes} process(es) on {where}."
-            )
-            results = {"compute": compute, "validation": scores}
+            results = {"compute": self._compute(), "validation": scores}
             model.recipe = self.recipe.changed({"results": None}).changed({"results": results})
             save(model, self.folder, overwrite=True)
+
+    def _compute(self) -> str:
+        record, device, earlier = self.record, self.accelerator.device, self.trainer.earlier_compute
+        threads = torch.get_num_threads()
+        where = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{threads} CPU thread(s)"
+        spent = f"{record.step:,} steps in {record.seconds / 60:.1f} minutes"
+        return f"{earlier and f'{earlier} Then '}{spent}, in {self.accelerator.num_processes} process(es) on {where}."
 
     def _checkpoint(self) -> None:
         state = self.trainer.state()

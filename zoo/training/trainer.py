@@ -51,8 +51,11 @@ class Trainer:
         self.accelerator = accelerator
         torch.manual_seed(train.seed)
         self.model = assemble(recipe)
+        self.earlier_compute = ""
         if train.init:
-            load_weights(self.model, build(train.init).state_dict())
+            start = build(train.init)
+            load_weights(self.model, start.state_dict())
+            self.earlier_compute = (start.recipe and start.recipe.results.compute) or "Weights from elsewhere."
         self.average: Backbone = deepcopy(self.model).requires_grad_(False).to(accelerator.device)
         objective = Objective(recipe.losses, accelerator.device)
         self.procedure = train.procedure.build(model=self.model, objective=objective, twin=lambda: assemble(recipe))

@@ -12,9 +12,10 @@ from zoo_plugins.merid_gs.retinex import RetinexDecoupling
 RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.14713, -0.28886, 0.436], [0.615, -0.51499, -0.10001]])
 
 
-def mapping(module, *maps):
-    features = gelu(convolve(module.local, np.concatenate(maps), mode="nearest"))
-    shift = linear(module.scene[2], gelu(linear(module.scene[0], features.mean((1, 2)))))
+def mapping(module, photo, *maps):
+    bins = linear(module.bins[2], np.tanh(linear(module.bins[0], np.log(photo[:, ::2, ::2] + 0.01) + 2.5))).clip(0)
+    shift = linear(module.scene[2], gelu(linear(module.scene[0], 4 * bins.mean((1, 2)))))
+    features = convolve(module.local, np.concatenate(maps), mode="nearest")
     return convolve(module.output, gelu(features + shift[:, None, None]))
 
 
@@ -25,10 +26,10 @@ def test_decoupling_follows_equations_1_to_5():
     y, u, v = np.tensordot(RGB_TO_YUV, rgb, 1)[:, None]
     low = np.mean([ndimage.gaussian_filter(y, (0, s, s), mode="nearest", radius=40) for s in (2, 6, 16)], 0)
     level = np.log(low + 0.01) + 2.5
-    gain = 0.3 + sigmoid(mapping(module.gain, level, (y - low) / (low + 0.01))) * (6 - 0.3)
+    gain = 0.3 + sigmoid(mapping(module.gain, y, level, (y - low) / (low + 0.01))) * (6 - 0.3)
     restored = np.tensordot(np.linalg.inv(RGB_TO_YUV), np.concatenate([y * gain, u, v]), 1)
     ratio, reflectance = (restored + 0.01) / (rgb + 0.01), rgb / (low + 0.01)
-    state = mapping(module.state, level, reflectance - 1, np.log(gain), ratio / 6)
+    state = mapping(module.state, rgb, level, reflectance - 1, np.log(gain), ratio / 6)
     np.testing.assert_allclose(lit[0], restored, atol=1e-4)
     for name, expected in zip(module.provides, (low, gain, reflectance, ratio, state), strict=True):
         np.testing.assert_allclose(maps[name][0], expected, atol=2e-3)
