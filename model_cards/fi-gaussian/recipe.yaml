@@ -1,0 +1,69 @@
+format: 1
+requires: {common: restoration-zoo, fi-gaussian: restoration-zoo}
+task: dehaze
+name: fi-gaussian
+model:
+  type: FiGaussian
+  width: 8
+  block: {type: SRB}
+  bottleneck:
+  - {type: FiGS}
+  - {type: SRB}
+  - {type: FiGS}
+data:
+  type: Mixture
+  parts:
+    nyu:
+      type: SyntheticHaze
+      density: [0.5, 1.8]
+      weight: 0.68
+    bsds:
+      type: SyntheticHaze
+      density: [0.2, 1.4]
+      airlight: [0.78, 1.0]
+      jpeg: 0.5
+      weight: 0.32
+augment:
+  crop: [64, 96]
+  rotate: false
+  colour: 0.04
+  mixup: 0.0
+  patches: 2
+  scale: [0.14, 0.7]
+losses:
+  pixel: {type: Pixel, weight: 1.0}
+  ssim: {type: SSIM, weight: 0.2}
+  spectrum: {type: Spectrum, weight: 0.1}
+  edge: {type: Laplacian, weight: 0.1}
+  gradient: {type: Gradient, weight: 0.1}
+  colour: {type: MeanColour, weight: 0.5}
+train:
+  batch: 6
+  accumulate: 1
+  optimizer: soap
+  weight_decay: 0.0001
+  lr: 0.002
+  warmup: 0.03
+  schedule: cosine
+  final_lr: 1.0e-07
+  ema: 0.995
+  checks: 4
+  steps: 3000
+  betas: [0.9, 0.98]
+  clip: 1.0
+summary: Fi-Gaussian at a width that a CPU can train
+results:
+  compute: 3,000 steps in 26.0 minutes, in 1 process(es) on 1 CPU thread(s).
+  validation: {psnr: 22.9392, ssim: 0.89}
+  weights: bb794ca9b2a75c64
+  scores:
+    hsts: {psnr: 23.83, ssim: 0.931}
+    reside_indoor: {psnr: 23.12, ssim: 0.878}
+    i_haze: {psnr: 14.87, ssim: 0.649}
+    good_photos: {psnr: 19.38, ssim: 0.788}
+card: {data: 'Synthetic haze over 1,158 photos of NYU Depth v2 (Silberman et al., ECCV 2012), without
+    RESIDE''s test scenes, and over BSDS500 (Arbelaez et al., 2011). 3% of the scenes were held out to
+    choose the weights.', terms: 'BSDS500 is for non-commercial research and the other sets state no licence,
+    so treat these weights as for non-commercial research. The code is Apache-2.0.', limits: 'An eighth
+    of the paper''s width, without the contrastive loss. It has seen only white, synthetic haze, so it
+    does little for real, coloured haze, and it changes clear photos too.'}
