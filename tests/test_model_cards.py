@@ -4,6 +4,7 @@ import pytest
 from sets import SETS, score
 
 import zoo
+from zoo import catalogue
 from zoo.recipes.schema import load_recipe
 
 CARDS = Path(__file__).parents[1] / "model_cards"
@@ -36,4 +37,6 @@ def test_a_shipped_folder_is_small_and_is_what_its_recipe_makes(name, tmp_path):
     for path in zoo.save(model, tmp_path).iterdir():
         assert path.read_bytes() == (CARDS / name / path.name).read_bytes()
     trained = {key: each for key, each in model.recipe.plain.items() if key not in ("card", "results")}
-    assert trained == load_recipe("glfs-finish" if name == "glfs" else name).plain | {"name": name}
+    assert trained == load_recipe(f"{name}-finish" if f"{name}-finish" in catalogue.recipes() else name).plain | {
+        "name": name
+    }
