@@ -14,6 +14,7 @@ from ..common.layers import resize, to_grid, to_tokens
 
 BIAS_ELEMENTS = 2**20  # of one chunk of queries by all keys, which bounds the memory
 MIN_CHUNK = 64
+TILE_KEYS = 6000  # a tile attends to at most so many of the photo's tokens
 MAX_DISTANCE, MAX_TEMPERATURE = 20.0, 2.0
 
 
@@ -27,7 +28,7 @@ def affinity(centres: Tensor, inverse_covariances: Tensor, others: Tensor) -> Te
     terms = torch.stack([a, 2 * b, c, -2 * along_x, -2 * along_y, x * along_x + y * along_y], 2)
     powers = torch.stack([u * u, u * v, v * v, u, v, torch.ones_like(u)], 1)
     with torch.autocast(centres.device.type, enabled=False):
-        return ((-0.5 * terms) @ powers).clamp(-MAX_DISTANCE / 2, 0).exp()
+        return ((-0.5 * terms) @ powers).clamp(-MAX_DISTANCE / 2, 0.0).exp()
 
 
 @register()
@@ -49,7 +50,7 @@ class SelfAttention(Prior):
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         queries, keys, values = self.qkv(to_tokens(features)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        keys, values = whole_photo(lambda: (keys, values))
+        keys, values = whole_photo(lambda: keys, _thinned), whole_photo(lambda: values, _thinned)
         attended = self.attend(queries, keys, values, features, context).transpose(1, 2).flatten(2)
         return to_grid(self.dropout(self.projection(attended)), features), {}
 
@@ -67,7 +68,7 @@ class GaussianBiasAttention(SelfAttention):
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, features: Tensor, context: Context) -> Tensor:
         centres, inverse_covariances = (to_tokens(resize(context[name], features)).float() for name in self.needs)
-        others = whole_photo(lambda: centres)
+        others = whole_photo(lambda: centres, _thinned)
         strength = (self.blend.sigmoid() * F.softplus(self.temperature).clamp(max=MAX_TEMPERATURE))[:, None, None]
 
         def chunk(queries: Tensor, centres: Tensor, inverse_covariances: Tensor) -> Tensor:
@@ -80,6 +81,11 @@ class GaussianBiasAttention(SelfAttention):
         parts = zip(queries.split(size, 2), centres.split(size, 1), inverse_covariances.split(size, 1), strict=True)
         run = _recomputed(chunk) if torch.is_grad_enabled() and queries.shape[2] > size else chunk
         return torch.cat([run(*part) for part in parts], 2)
+
+
+def _thinned(tokens: Tensor) -> Tensor:
+    step = -(-tokens.shape[-2] // TILE_KEYS) | 1  # odd, so that it does not keep to a few columns
+    return tokens[..., ::step, :].contiguous()
 
 
 def _recomputed(function: Callable[..., Tensor]) -> Callable[..., Tensor]:

@@ -39,7 +39,7 @@ def place_gaussians(raw: Tensor, opacity_bias: Tensor, context: Context) -> Maps
 def positive_definite(inverse_covariances: Tensor) -> Tensor:
     """PD of Eq. 22."""
     a, b, c = inverse_covariances.split(1, 1)
-    a, c = a.clamp(1, A_MAX), c.clamp(1, A_MAX)
+    a, c = a.clamp(1.0, A_MAX), c.clamp(1.0, A_MAX)
     radius = (a * c).sqrt() / 2
     return torch.cat([a, b.clamp(-radius, radius), c], 1)
 

@@ -72,7 +72,7 @@ def _strips(engine: Engine, pixels: np.ndarray, tile: int | None) -> Iterator[tu
     if side := engine.thumbnail:
         context["thumbnail"] = to_float(pixels[np.ix_(*(spread(np.arange(side), side, n) for n in (height, width)))])
         context["window"] = np.array([0, 0, 1, 1], np.float32)
-    if max(height, MIN_TILE) * max(width, MIN_TILE) <= (tile or tiling.whole) ** 2:
+    if _fits(pixels, tile or tiling.whole):
         yield slice(None), engine.run(to_float(pixels), context, None)
         return
     statistics = None if engine.thumbnail else engine.survey(_sample(pixels, tiling))
@@ -99,7 +99,13 @@ def _strips(engine: Engine, pixels: np.ndarray, tile: int | None) -> Iterator[tu
         yield slice(down.kept.start, down.kept.start + done), strip[:done]
 
 
+def _fits(pixels: np.ndarray, side: int) -> bool:
+    return max(pixels.shape[0], MIN_TILE) * max(pixels.shape[1], MIN_TILE) <= side**2
+
+
 def _sample(pixels: np.ndarray, tiling: Tiling) -> np.ndarray:
     """A mosaic of patches from all over the photo. Unlike a smaller copy, it has the photo's own noise."""
+    if _fits(pixels, tiling.whole):
+        return to_float(pixels)
     count = max(tiling.whole // SURVEY_PATCH, 1)
     return to_float(pixels[np.ix_(*(bands(side, count, SURVEY_PATCH) for side in pixels.shape[:2]))])

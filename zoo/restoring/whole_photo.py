@@ -14,22 +14,23 @@ import torch
 
 T = TypeVar("T")
 
-_hook: ContextVar[Callable[[Callable[[], Any]], Any] | None] = ContextVar("whole_photo", default=None)
+_hook: ContextVar[Callable[..., Any] | None] = ContextVar("whole_photo", default=None)
 
 
-def whole_photo(statistic: Callable[[], T]) -> T:
-    """Compute `statistic()`; in a tile, return its value for the whole photo instead."""
+def whole_photo(statistic: Callable[[], T], abridge: Callable[[T], T] = lambda value: value) -> T:
+    """Compute `statistic()`; in a tile, return its value for the whole photo instead, cut down by `abridge`."""
     hook = None if torch.compiler.is_compiling() else _hook.get()
-    return statistic() if hook is None else hook(statistic)
+    return statistic() if hook is None else hook(statistic, abridge)
 
 
 @contextmanager
 def recording() -> Iterator[list[Any]]:
     values: list[Any] = []
 
-    def record(statistic: Callable[[], Any]) -> Any:
-        values.append(statistic())
-        return values[-1]
+    def record(statistic: Callable[[], Any], abridge: Callable[[Any], Any]) -> Any:
+        value = statistic()
+        values.append(abridge(value))
+        return value
 
     with _hooked(record):
         yield values
@@ -38,12 +39,12 @@ def recording() -> Iterator[list[Any]]:
 @contextmanager
 def replaying(values: list[Any]) -> Iterator[None]:
     remaining = iter(values)
-    with _hooked(lambda _: next(remaining)):
+    with _hooked(lambda *_: next(remaining)):
         yield
 
 
 @contextmanager
-def _hooked(hook: Callable[[Callable[[], Any]], Any]) -> Iterator[None]:
+def _hooked(hook: Callable[..., Any]) -> Iterator[None]:
     token = _hook.set(hook)
     try:
         yield
