@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch.nn import functional as F
 
 from zoo import register
 from zoo.data.framing import Frame
@@ -58,14 +60,26 @@ class SyntheticDarkness(Synthetic):
         deviation = np.sqrt(light * middle + float(rng.uniform(0, 0.3) * middle**2)) * float(grain)
         noise = rng.standard_normal(light.shape, np.float32)
         noise += (noise[:1] - noise) * float(rng.uniform(0, 0.8))  # cameras smooth colour more than brightness
+        if rng.random() < 0.6:
+            frame.crop(noise)[:] += _blotches(rng, *frame.crop(noise).shape[1:])
         toe = 0.02 * middle
         dark = np.maximum(light + deviation * noise + toe, 0) ** (1 / GAMMA)
         dark = np.sqrt(np.maximum(dark * dark - toe ** (2 / GAMMA), 0))
-        contrast = log_uniform(rng, 0.9, 1.3)  # most cameras crush their shadows
-        if level < 0.1:
-            dark = level * (dark / level) ** contrast
+        if kind >= self.night + self.backlit:
+            # A camera's curve is nearly linear at its foot, so the darker a photo, the more its shadows are crushed.
+            crush = float(rng.uniform(0.1, 0.85)) * min(0.07 / level, 1)
+            grey = dark.mean(0, keepdims=True)
+            dark *= ((grey + (dark - grey) * float(rng.random())) / level) ** crush
         # JPEG leaves nothing to restore in the very darkest photos.
         return record(rng, frame, dark, self.jpeg * min(level / 0.08, 1) ** 2), clean
+
+
+def _blotches(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """[3,height,width]: the coarse colour noise that a camera's own denoiser leaves behind."""
+    grain = rng.uniform(2, 7)
+    coarse = torch.from_numpy(rng.standard_normal((1, 3, int(height / grain) + 2, int(width / grain) + 2), np.float32))
+    coarse -= 0.7 * coarse.mean(1, keepdim=True)
+    return F.interpolate(coarse, (height, width), mode="bilinear")[0].numpy() * float(rng.uniform(0.2, 0.9))
 
 
 def _lift(values: np.ndarray, gain: float, shoulder: np.ndarray | None = None) -> np.ndarray:
