@@ -2,4 +2,4 @@
 
 from ..shipped import shipped
 
-plugin = shipped(__name__, ["network", "head"], models=["merid"])
+plugin = shipped(__name__, ["head", "network", "photometric", "renderers"], models=["merid"])

@@ -1,0 +1,20 @@
+"""How the kernels are compiled and threaded."""
+
+import numba
+import torch
+
+# Not all of fastmath: a test for a value that is not finite must still work.
+_OPTIONS = {"cache": True, "fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "numpy"}
+
+kernel = numba.njit(**_OPTIONS)
+inlined = numba.njit(forceinline=True, **_OPTIONS)
+# Only explicit `prange` loops, which compiles several times faster than looking for more.
+_ONLY_LOOPS = dict.fromkeys(("comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"), False)
+parallel = numba.njit(parallel=numba.core.cpu.ParallelOptions(_ONLY_LOOPS), **_OPTIONS)
+
+
+def workers() -> int:
+    """Give Numba as many threads as torch has, and return their number."""
+    count = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+    numba.set_num_threads(count)
+    return count
