@@ -26,6 +26,12 @@ if TYPE_CHECKING:
     from zoo.plugins import Plugin as Plugin
     from zoo.registry import register as register
     from zoo.restoring.whole_photo import whole_photo as whole_photo
+    from zoo.interfaces.pipeline import Pipeline as Pipeline
+    from zoo.interfaces.renderer import Gaussians as Gaussians
+    from zoo.interfaces.renderer import Camera as Camera
+    from zoo.scenes.reconstructing import reconstruct as reconstruct
+    from zoo.scenes.rendering import render as render
+    from zoo.scenes.viewing import view as view
     from zoo.slots import Slot as Slot
     from zoo.training.adapting import adapt as adapt
     from zoo.training.loop import train as train
@@ -33,10 +39,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Backbone": "interfaces.backbone",
+    "Camera": "interfaces.renderer",
     "DataSource": "data.source",
     "Distance": "interfaces.loss",
+    "Gaussians": "interfaces.renderer",
     "Importer": "models.importing",
     "Loss": "interfaces.loss",
+    "Pipeline": "interfaces.pipeline",
     "Plugin": "plugins",
     "Prior": "interfaces.prior",
     "Procedure": "training.procedure",
@@ -51,9 +60,12 @@ _HOMES = {
     "list_models": "catalogue",
     "pull": "models.hub",
     "push": "models.hub",
+    "reconstruct": "scenes.reconstructing",
     "register": "registry",
+    "render": "scenes.rendering",
     "save": "models.folder",
     "train": "training.loop",
+    "view": "scenes.viewing",
     "whole_photo": "restoring.whole_photo",
 }
 __all__ = list(_HOMES)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
 
 class ZooError(ValueError):
@@ -16,3 +19,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> ZooError:
         return ZooError(f"unknown {kind} {name!r}; did you mean {options[nearest[0]]!r}?")
     choices = f"choose from {', '.join(options.values())}" if options else "there are none"
     return ZooError(f"unknown {kind} {name!r}; {choices}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import what one of the package's extras installs."""
+    if find_spec(module) is None:
+        raise ZooError(f'this needs {module}; in the zoo\'s folder, run: pip install ".[{extra}]"')
+    return import_module(module)

@@ -11,6 +11,7 @@ from zoo.errors import ZooError
 T = TypeVar("T", covariant=True)
 
 Count = Annotated[int, Field(ge=1, le=4096)]
+Steps = Annotated[int, Field(ge=1)]
 Natural = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

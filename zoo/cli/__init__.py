@@ -5,17 +5,17 @@ import sys
 
 import typer
 
-from zoo.cli import models, restoring, training
+from zoo.cli import models, restoring, scenes, training
 from zoo.errors import ZooError
 
 app = typer.Typer(
-    help="Rescue dark and hazy photos.",
+    help="Rescue dark and hazy photos, and make bright 3D scenes from dark ones.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (restoring, training, models):
+for commands in (restoring, scenes, training, models):
     app.add_typer(commands.app)
 
 

@@ -1,6 +1,7 @@
 """The Backbone interface: an image in, the restored image and named maps out."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -95,6 +96,12 @@ class Backbone(Component, nn.Module, ABC):
         from zoo.restoring.torch_engine import TorchEngine
 
         return restore_photo(TorchEngine(self), photo, Options(strength, tile, tta))
+
+    def reconstruct(self, scene: str | Path, out: str | Path, **options: Any) -> Path:
+        """Make a 3D scene whose views this model enhances. The options are `zoo.reconstruct`'s."""
+        from zoo.scenes.reconstructing import reconstruct
+
+        return reconstruct(scene, out, model=self, **options)
 
     def _pad(self, image: Tensor) -> Tensor:
         # A reflection must be shorter than its side, so short sides are first replicated.

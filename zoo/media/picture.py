@@ -41,6 +41,7 @@ class Picture:
     alpha: np.ndarray | None = None
     metadata: dict[str, tuple[int, Any]] = field(default_factory=dict)
     dots_per_mm: tuple[float, float] | None = None
+    orientation: int = 1  # the EXIF orientation by which it was turned upright
     cmyk: bool = False
     lossless: bool = False  # for the formats that may be either
 

@@ -1,6 +1,6 @@
 """Rewriting a video frame by frame, in constant memory, with its sound, timing and rotation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ DEMUXERS = {"format_whitelist": "mov,matroska"}
 # Not bilinear: with full chroma, swscale's bilinear path to 16-bit RGB gives wrong colours.
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
+BT709 = 1
 H264 = "libx264", {"crf": "17", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
 MISSING_SECONDS = 0.5  # a file that ends this much earlier than it says was cut short
@@ -26,9 +27,7 @@ Change = Callable[[np.ndarray], np.ndarray]
 
 def rewrite_video(source: Path, target: Path, change: Change, report: Callable[[float], None]) -> None:
     """`change` maps each upright RGB frame [H,W,3] to the like; `report` is told the share that is done."""
-    kind = VIDEO_FORMATS.get(target.suffix.lower())
-    if kind is None:
-        raise ZooError(f"{target}: end a video's name in .mp4, .mov, .mkv or .webm")
+    kind, codec = _format_of(target)
     try:
         # Absolute, or FFmpeg reads a name with a colon as a protocol.
         with (
@@ -36,12 +35,33 @@ def rewrite_video(source: Path, target: Path, change: Change, report: Callable[[
             atomic(target) as draft,
             av.open(str(draft.absolute()), "w", kind) as writer,
         ):
-            _rewrite(reader, writer, VP9 if kind == "webm" else H264, change, report)
+            _rewrite(reader, writer, codec, change, report)
     except ZooError as error:
         raise ZooError(f"{source}: {error}") from None
     except av.FFmpegError as error:
         problem = "it is damaged, cut short, or no video" if isinstance(error, ValueError | EOFError) else "it failed"
         raise ZooError(f"{source}: {problem} ({error.strerror})") from None
+
+
+def write_video(frames: Iterable[np.ndarray], target: Path, rate: int = 30) -> None:
+    """A new video of 8-bit RGB frames. An odd last row or column is dropped, since players want even sizes."""
+    kind, codec = _format_of(target)
+    with atomic(target) as draft, av.open(str(draft.absolute()), "w", kind) as writer:
+        stream = writer.add_stream(codec[0], rate, codec[1])
+        stream.pix_fmt, stream.colorspace, stream.color_range = "yuv420p", BT709, ColorRange.MPEG
+        for number, pixels in enumerate(frames):
+            if not number:
+                stream.height, stream.width = (max(side - side % 2, 2) for side in pixels.shape[:2])
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels[: stream.height, : stream.width]), "rgb24")
+            writer.mux(stream.encode(frame.reformat(stream.width, stream.height, "yuv420p", dst_colorspace=BT709)))
+        writer.mux(stream.encode())
+
+
+def _format_of(target: Path) -> tuple[str, tuple[str, Any]]:
+    kind = VIDEO_FORMATS.get(target.suffix.lower())
+    if kind is None:
+        raise ZooError(f"{target}: end a video's name in .mp4, .mov, .mkv or .webm")
+    return kind, VP9 if kind == "webm" else H264
 
 
 def _rewrite(reader: Any, writer: Any, codec: tuple[str, Any], change: Change, report: Callable[[float], None]) -> None:
@@ -135,7 +155,7 @@ class _Encoder:
         if source.sample_aspect_ratio:
             stream.codec_context.sample_aspect_ratio = source.sample_aspect_ratio
         if frame.format.is_rgb:
-            stream.colorspace, stream.color_range = 1, ColorRange.MPEG  # BT.709
+            stream.colorspace, stream.color_range = BT709, ColorRange.MPEG
         else:
             for tag in COLOUR_TAGS:
                 setattr(stream.codec_context, tag, getattr(frame, tag))

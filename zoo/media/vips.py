@@ -31,7 +31,8 @@ def vips_errors(problem: str) -> Iterator[None]:
 
 
 def from_vips(image: pyvips.Image, lossless: bool = False) -> Picture:
-    if image.get_typeof("orientation") and image.get("orientation") != 1:
+    orientation = image.get("orientation") if image.get_typeof("orientation") else 1
+    if orientation != 1:
         image = image.copy_memory().autorot()
     metadata = {
         name: (image.get_typeof(name), image.get(name))
@@ -51,8 +52,8 @@ def from_vips(image: pyvips.Image, lossless: bool = False) -> Picture:
         raise ZooError("Lab and XYZ pictures are not read; save it as RGB")
     else:
         bands = _array(image)
-    resolution = image.xres, image.yres
-    return Picture.from_bands(bands, metadata=metadata, dots_per_mm=resolution, cmyk=cmyk, lossless=lossless)
+    stored = {"dots_per_mm": (image.xres, image.yres), "orientation": orientation, "cmyk": cmyk, "lossless": lossless}
+    return Picture.from_bands(bands, metadata=metadata, **stored)
 
 
 def to_vips(picture: Picture, keep_cmyk: bool) -> pyvips.Image:

@@ -28,9 +28,9 @@ def save(model: Backbone, folder: str | Path, *, overwrite: bool = False) -> Pat
     for name in FILES:
         refuse_existing(folder / name, overwrite)
     if "results" in recipe.plain:
-        digest = _digest(model)
-        current = recipe.results.weights in ("", digest)
-        recipe = recipe.changed({"results": {"weights": digest} if current else None})
+        weights = digest(model)
+        current = recipe.results.weights in ("", weights)
+        recipe = recipe.changed({"results": {"weights": weights} if current else None})
     data = {"format": FORMAT, "requires": recipe.requires(), "task": model.task} | recipe.plain
     write_atomic(folder / WEIGHTS_FILE, serialise(model.state_dict(), {"format": "pt"}))
     write_atomic(folder / RECIPE_FILE, dump(data))
@@ -38,11 +38,11 @@ def save(model: Backbone, folder: str | Path, *, overwrite: bool = False) -> Pat
     return folder
 
 
-def _digest(model: nn.Module) -> str:
-    digest = sha256()
+def digest(model: nn.Module) -> str:
+    state = sha256()
     for _, tensor in sorted(model.state_dict().items()):
-        digest.update(tensor.detach().cpu().float().numpy().tobytes())
-    return digest.hexdigest()[:16]
+        state.update(tensor.detach().cpu().float().numpy().tobytes())
+    return state.hexdigest()[:16]
 
 
 def serialise(tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> bytes:

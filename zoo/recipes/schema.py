@@ -15,14 +15,14 @@ from zoo.data.source import DataSource
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.loss import Loss
+from zoo.interfaces.pipeline import Pipeline
 from zoo.interfaces.prior import Prior
 from zoo.recipes.checking import check
 from zoo.recipes.inheritance import RECIPE_FILE, locate, merge, overridden, resolve
-from zoo.slots import Count, Natural, NonNegative, Positive, Share, Slot, Weighted, slots_in
+from zoo.slots import Count, Natural, NonNegative, Positive, Share, Slot, Steps, Weighted, slots_in
 from zoo.training.procedure import Paired, Procedure
 
 FORMAT = 1
-Steps = Annotated[int, Field(ge=1)]
 Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -88,6 +88,7 @@ class Recipe:
     augment: Augment = field(default_factory=Augment)
     losses: dict[str, Weighted[Loss]] = field(default_factory=dict)
     train: Train = field(default_factory=Train)
+    scene: Slot[Pipeline] | None = None
     card: Card = field(default_factory=Card)
     results: Results = field(default_factory=Results)
     # The same as data alone, without local paths: what a model folder holds.
@@ -99,7 +100,7 @@ class Recipe:
 
     def requires(self) -> dict[str, str]:
         """The plugins that its components come from, and the distribution of each."""
-        slots = slots_in([self.model, self.head, self.data, self.losses, self.train.procedure])
+        slots = slots_in([self.model, self.head, self.data, self.losses, self.train.procedure, self.scene])
         owners = (plugins.owner(slot.component) for slot in slots)
         return dict(sorted({each.name: each.distribution for each in owners if each}.items()))
 

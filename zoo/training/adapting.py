@@ -19,6 +19,7 @@ from zoo.media.reading import read_picture
 from zoo.models.building import build
 from zoo.restoring.pixels import Options, restore_pixels
 from zoo.restoring.torch_engine import TorchEngine
+from zoo.slots import Slot
 
 log = logging.getLogger("zoo")
 
@@ -49,17 +50,22 @@ def adapt(
     results = {"compute": f"{model.recipe.results.compute} Then a head, fitted on {len(pairs)} pairs.".strip()}
     model.recipe = recipe.changed({"name": f"{recipe.name}-adapted", "head": {"type": head}, "results": results})
     assert model.recipe.head is not None
+    model.head = fit_head(model.recipe.head, outputs, wanted, steps).to(next(model.parameters(), outputs))
+    return model.eval()
+
+
+def fit_head(slot: Slot[Prior], outputs: Tensor, wanted: Tensor, steps: int) -> Prior:
+    """A new head that takes the colours `outputs` [N,3] near to `wanted`."""
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(0)
-        fitted = model.recipe.head.build(channels=3)
-        if fitted.needs:
-            raise ZooError(f"{head} needs {fitted.needs[0]!r}, and a head sees only single pixels")
-        _fit(fitted, outputs, wanted, steps)
+        head = slot.build(channels=3)
+        if head.needs:
+            raise ZooError(f"{type(head).__name__} needs {head.needs[0]!r}, and a head sees only single pixels")
+        _fit(head, outputs, wanted, steps)
     with torch.no_grad():
-        errors = [(each - wanted).square().mean() for each in (outputs, _apply(fitted, outputs).clamp(0, 1))]
-    log.info("on the %d pairs: %.1f dB before, %.1f dB after", len(pairs), *(-10 * each.log10() for each in errors))
-    model.head = fitted.to(next(model.parameters(), outputs))
-    return model.eval()
+        errors = [(each - wanted).square().mean() for each in (outputs, _apply(head, outputs).clamp(0, 1))]
+    log.info("against the references: %.1f dB without the head, %.1f dB with it", *(-10 * e.log10() for e in errors))
+    return head.eval()
 
 
 def _sample(model: Backbone, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:

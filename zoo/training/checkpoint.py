@@ -1,10 +1,13 @@
 """A run's checkpoint: one safetensors file, replaced atomically."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from safetensors import safe_open
 
 from zoo.errors import ZooError
@@ -28,6 +31,23 @@ class Record:
     step: int = 0
     seconds: float = 0.0
     history: list[dict[str, float]] = field(default_factory=list)
+
+
+def check_free(run: Path) -> None:
+    if not (run / CHECKPOINT_FILE).exists() and run.exists() and any(run.glob("[!.]*")):
+        raise ZooError(f"{run} is not empty, and holds no run to resume; choose another --out")
+
+
+@contextmanager
+def claim(run: Path) -> Iterator[None]:
+    """Be the only writer of a run's folder."""
+    check_free(run)
+    run.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(run / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise ZooError(f"another run is writing to {run}") from None
 
 
 def write_checkpoint(run: Path, record: Record, tensors: Tensors) -> None:

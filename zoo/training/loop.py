@@ -4,7 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate.utils import broadcast
-from filelock import FileLock, Timeout
 
 from zoo.data.framing import Example, Framing
 from zoo.data.source import DataSource
@@ -23,7 +22,7 @@ from zoo.models.folder import save
 from zoo.progress import progress_bar
 from zoo.recipes.schema import Recipe, load_untrained
 from zoo.training.batches import Batches, mixup
-from zoo.training.checkpoint import CHECKPOINT_FILE, Record, read_checkpoint, write_checkpoint
+from zoo.training.checkpoint import CHECKPOINT_FILE, Record, check_free, claim, read_checkpoint, write_checkpoint
 from zoo.training.report import validate, write_history
 from zoo.training.schedule import Budget
 from zoo.training.trainer import NotFinite, Trainer, make_accelerator
@@ -43,29 +42,15 @@ def train(recipe: str | Path, out: str | Path, *, overrides: Mapping[str, Any] |
     folder = Path(out).expanduser()
     accelerator = make_accelerator(settings.train)
     try:
-        if not (folder / CHECKPOINT_FILE).exists() and folder.exists() and any(folder.glob("[!.]*")):
-            raise ZooError(f"{folder} is not empty, and holds no run to resume; choose another --out")
+        check_free(folder)
         run = Run(settings, settings.data.build(), Trainer(settings, accelerator), folder)
-        with _locked(folder, accelerator.is_main_process):
+        with claim(folder) if accelerator.is_main_process else nullcontext():
             run.resume()
             run.finish()
         accelerator.end_training()
     finally:
         accelerator.state._reset_state(True)  # its precision is global, and the next run's may differ
     return folder
-
-
-@contextmanager
-def _locked(folder: Path, needed: bool) -> Iterator[None]:
-    if not needed:
-        yield
-        return
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            yield
-    except Timeout:
-        raise ZooError(f"another run is writing to {folder}") from None
 
 
 class Run:

@@ -1,0 +1,75 @@
+"""Fitting Gaussians to posed pictures, within a budget."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zoo.interfaces.pipeline import Job
+from zoo.interfaces.renderer import Gaussians, Renderer
+from zoo.progress import progress_bar
+from zoo.training.checkpoint import write_checkpoint
+from zoo.training.procedure import Objective
+from zoo.training.schedule import Budget
+from zoo.errors import ZooError
+
+from .splats import Splats
+from .targets import Target
+from .tune import T
+
+log = logging.getLogger("zoo")
+
+# As shares of the budget: pictures are halved, and then the Gaussians multiply, until these.
+COARSE, GROWING = T("coarse", 0.35), T("growing", 0.7)
+REFINE_EVERY = T("every", 100)
+
+
+@dataclass
+class Optimiser:
+    splats: Splats
+    renderer: Renderer
+    objective: Objective
+    smoothing: float = 0.0
+
+    def step(self, target: Target, progress: float) -> Tensor:
+        """One view: draw it, compare, and move the Gaussians. Returns the loss."""
+        gaussians = self.splats.gaussians(shiny=progress >= COARSE)
+        output = self.renderer.render(gaussians, target.camera).colour.permute(2, 0, 1)
+        wanted = target.picture.to(output).where(target.covered.to(output.device), output.detach())
+        loss = torch.stack(list(self.objective({"output": output[None], "target": wanted[None]}).values())).sum()
+        if not loss.isfinite():
+            raise ZooError("the loss is not finite; the run keeps its last good checkpoint")
+        (loss + T("oreg", 0.0) * gaussians.opacities.mean() if T("oreg", 0.0) else loss).backward()
+        self.splats.update(target.camera, progress, scoring=progress < GROWING)
+        return loss.detach()
+
+
+def optimise(
+    optimiser: Optimiser, targets: Sequence[Target], job: Job, budget: Budget, most: int, checkpoint_seconds: float
+) -> Gaussians:
+    record, splats, saved_at = job.record, optimiser.splats, job.record.seconds
+    halved = [target.halved() for target in targets]
+    if record.step:
+        log.info("resuming at step %d", record.step)
+    with progress_bar("splatting", 1.0) as show:
+        while (progress := budget.progress(record.step, record.seconds)) < 1:
+            started = time.monotonic()
+            lap, place = divmod(record.step, len(targets))
+            number = np.random.default_rng(lap).permutation(len(targets))[place]
+            loss = optimiser.step((halved if progress < COARSE else targets)[number], progress)
+            record.step += 1
+            if progress < GROWING and record.step % REFINE_EVERY == 0:
+                splats.refine(round(most * min(0.15 + progress / GROWING, 1)), record.step)
+            record.seconds += time.monotonic() - started
+            if record.step % 10 == 0:
+                show(progress, f"step {record.step}, {len(splats):,} Gaussians, loss {float(loss):.4f}")
+            if record.seconds - saved_at >= checkpoint_seconds or budget.progress(record.step, record.seconds) >= 1:
+                write_checkpoint(job.folder, record, splats.state)
+                saved_at = record.seconds
+    with torch.no_grad():
+        gaussians = splats.gaussians()
+        return Gaussians(*(each[gaussians.opacities >= 1 / 255] for each in gaussians))

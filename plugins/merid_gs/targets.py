@@ -1,0 +1,41 @@
+"""The pictures that Gaussians are fitted to."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from zoo.interfaces.renderer import Camera
+
+if TYPE_CHECKING:
+    from zoo.scenes.views import View
+
+
+class Target(NamedTuple):
+    camera: Camera
+    picture: Tensor  # [3,H,W], in half precision
+    covered: Tensor  # [H,W]: where the photo has pixels, once it is undistorted
+
+    @classmethod
+    def of(cls, view: "View", photo: Tensor) -> "Target":
+        camera = view.pinhole((photo.shape[2], photo.shape[1]))
+        picture, covered = view.undistort(photo.float(), camera)
+        return cls(camera, picture.half(), covered)
+
+    def halved(self) -> "Target":
+        pose, intrinsics, width, height = self.camera
+        if min(width, height) < 32:
+            return self
+        camera = Camera(pose, intrinsics * torch.tensor([[0.5], [0.5], [1]]), width // 2, height // 2)
+        covered = F.avg_pool2d(self.covered[None].float(), 2)[0] == 1
+        return Target(camera, F.avg_pool2d(self.picture.float(), 2).half(), covered)
+
+
+def locate(camera: Camera, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Where points [P,3] fall in a picture that spans -1 to 1, their depths, and whether they are in it."""
+    local = points @ camera.world_to_camera[:3, :3].T + camera.world_to_camera[:3, 3]
+    depths = local[:, 2]
+    pixels = (local @ camera.intrinsics[:2].T) / depths.clamp(min=1e-6)[:, None]
+    places = 2 * pixels / torch.tensor([camera.width, camera.height]) - 1
+    return places, depths, (depths > 1e-6) & (places.abs().amax(1) < 1)

@@ -1,0 +1,64 @@
+"""The Pipeline interface: posed photos in, Gaussians out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from zoo.interfaces.renderer import Gaussians, Renderer
+from zoo.registry import Component
+from zoo.slots import Natural, NonNegative, Positive, Slot, Steps
+
+if TYPE_CHECKING:
+    from zoo.scenes.views import View
+    from zoo.training.checkpoint import Record
+
+Change = Callable[[Tensor], Tensor]  # of a picture [3,H,W]
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A view with its photo, the bright reference of it, and the photo enhanced: upright [3,h,w], and downscaled."""
+
+    view: "View"
+    photo: Path | None = None
+    reference: Path | None = None
+    enhanced: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a pipeline fits a scene to. No held-out view is among its shots.
+
+    `record` and `state` are what it last checkpointed in `folder`; at the start they are at step 0 and empty.
+    """
+
+    shots: list[Shot]
+    points: np.ndarray
+    renderer: Renderer
+    device: torch.device
+    folder: Path
+    record: "Record"
+    state: dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Pipeline(Component, ABC):
+    """A recipe's `scene`. Reading, posing, rendering and scoring are done for it; docs/scenes.md has the keys."""
+
+    pixels: Annotated[int, Field(ge=1024, le=50_000_000)] = 250_000
+    hold_out: Natural = 0
+    steps: Steps | None = None
+    minutes: Positive | None = None
+    checkpoint_minutes: NonNegative = 0.25
+    renderer: Slot[Renderer] | None = None
+
+    @abstractmethod
+    def fit(self, job: Job, enhance: Change) -> tuple[Gaussians, Change]:
+        """The scene, and what to do to each picture that is drawn of it."""
