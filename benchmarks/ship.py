@@ -10,18 +10,24 @@ from sets import SETS, score
 
 import zoo
 from zoo.recipes.parsing import read
+from zoo.recipes.schema import load_recipe
 from zoo.restoring.onnx_engine import GRAPH_FILE
+
+
+def recipe_of(name):
+    """That of the last stage of a shipped model's training."""
+    return load_recipe(f"{name}-finish" if f"{name}-finish" in zoo.list_models(pretrained=False) else name)
 
 
 def ship(name, run):
     model, folder = zoo.build(run), Path(__file__).parents[1] / "model_cards" / name
-    scores = {each: score(model, each) for each in SETS[model.task]}
-    described = {"name": name, "card": read(folder / "recipe.yaml")["card"]}
-    model.recipe = model.recipe.changed(described | {"results": {"scores": scores}})
-    zoo.save(model, folder, overwrite=True)
+    results = model.recipe.plain["results"] | {"scores": {each: score(model, each) for each in SETS[model.task]}}
+    card = read(folder / "recipe.yaml")["card"]
+    model.recipe = recipe_of(name).changed({"name": name, "results": results, "card": card})
     if model.thumbnail:
         zoo.export(model, folder / GRAPH_FILE, tile=True, overwrite=True)
-    print(name, scores)
+    zoo.save(model, folder, overwrite=True)
+    print(name, results["scores"])
 
 
 if __name__ == "__main__":

@@ -46,3 +46,10 @@ def cli(monkeypatch, capsys):
         return stopped.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def capture(tmp_path_factory):
+    from captures import write_capture
+
+    return write_capture(tmp_path_factory.mktemp("capture"))

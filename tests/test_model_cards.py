@@ -2,10 +2,9 @@ from pathlib import Path
 
 import pytest
 from sets import SETS, score
+from ship import recipe_of
 
 import zoo
-from zoo import catalogue
-from zoo.recipes.schema import load_recipe
 
 CARDS = Path(__file__).parents[1] / "model_cards"
 GOOD = {"good_photos": (30, 0)}
@@ -30,13 +29,15 @@ def test_a_cards_scores_are_those_of_its_weights_and_above_their_floors(name, sh
         assert measured[each]["ssim"] >= ssim
 
 
-@pytest.mark.parametrize("name", FLOORS)
+@pytest.mark.parametrize("name", [*FLOORS, "merid-gs"])
 def test_a_shipped_folder_is_small_and_is_what_its_recipe_makes(name, tmp_path):
     model = zoo.build(name)
     assert sum(path.stat().st_size for path in (CARDS / name).iterdir()) < 4 * 2**20
     for path in zoo.save(model, tmp_path).iterdir():
         assert path.read_bytes() == (CARDS / name / path.name).read_bytes()
     trained = {key: each for key, each in model.recipe.plain.items() if key not in ("card", "results")}
-    assert trained == load_recipe(f"{name}-finish" if f"{name}-finish" in catalogue.recipes() else name).plain | {
-        "name": name
-    }
+    assert trained == recipe_of(name).plain | {"name": name}
+
+
+def test_the_scene_pipeline_ships_merids_weights():
+    assert (CARDS / "merid-gs/model.safetensors").read_bytes() == (CARDS / "merid/model.safetensors").read_bytes()

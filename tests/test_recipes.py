@@ -56,7 +56,8 @@ def test_every_parameter_gets_a_finite_gradient_and_a_variant_differs_from_its_b
     losses, gradients = step(name, pairs)
     assert np.isfinite(list(losses.values())).all()
     assert [key for key, each in gradients.items() if each is None or not each.isfinite().all()] == []
-    if base := read(catalogue.recipes()[name]).get("base"):
+    own = read(catalogue.recipes()[name])
+    if (base := own.get("base")) and own.keys() & {"model", "head", "losses"}:
         assert sum(losses.values()) != sum(step(base, pairs)[0].values())
 
 

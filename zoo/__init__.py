@@ -1,4 +1,4 @@
-"""A plugin-based model zoo that rescues dark and hazy photos.
+"""A plugin-based model zoo that rescues dark and hazy photos, and makes bright 3D scenes from dark ones.
 
 Public names are imported on first use, so that `import zoo` loads no torch.
 """
@@ -8,13 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from zoo.catalogue import list_models as list_models
+    from zoo.catalogue import load_plugin as load_plugin
     from zoo.data.source import DataSource as DataSource
     from zoo.errors import ZooError as ZooError
     from zoo.evaluation.scoring import evaluate as evaluate
+    from zoo.explaining import explain as explain
     from zoo.interfaces.backbone import Backbone as Backbone
     from zoo.interfaces.loss import Distance as Distance
     from zoo.interfaces.loss import Loss as Loss
+    from zoo.interfaces.pipeline import Pipeline as Pipeline
     from zoo.interfaces.prior import Prior as Prior
+    from zoo.interfaces.renderer import Camera as Camera
+    from zoo.interfaces.renderer import Gaussians as Gaussians
     from zoo.interfaces.renderer import Renderer as Renderer
     from zoo.models.building import build as build
     from zoo.models.exporting import export as export
@@ -26,9 +31,6 @@ if TYPE_CHECKING:
     from zoo.plugins import Plugin as Plugin
     from zoo.registry import register as register
     from zoo.restoring.whole_photo import whole_photo as whole_photo
-    from zoo.interfaces.pipeline import Pipeline as Pipeline
-    from zoo.interfaces.renderer import Gaussians as Gaussians
-    from zoo.interfaces.renderer import Camera as Camera
     from zoo.scenes.reconstructing import reconstruct as reconstruct
     from zoo.scenes.rendering import render as render
     from zoo.scenes.viewing import view as view
@@ -55,9 +57,11 @@ _HOMES = {
     "adapt": "training.adapting",
     "build": "models.building",
     "evaluate": "evaluation.scoring",
+    "explain": "explaining",
     "export": "models.exporting",
     "import_checkpoint": "models.importing",
     "list_models": "catalogue",
+    "load_plugin": "catalogue",
     "pull": "models.hub",
     "push": "models.hub",
     "reconstruct": "scenes.reconstructing",
@@ -72,6 +76,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module("zoo.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'zoo' has no attribute {name!r}")
     return getattr(import_module(f"zoo.{_HOMES[name]}"), name)

@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from zoo.errors import ZooError
-from zoo.plugins import Installed, Plugin, installed, reporting_failure
+from zoo.plugins import Installed, Plugin, install_file, installed, reporting_failure
+
+DISTRIBUTION = "restoration-zoo"
 
 
 class Catalogue(Mapping[str, Path]):
@@ -47,6 +49,18 @@ def models() -> Catalogue:
     return Catalogue(lambda p: ((Path(folder).name, Path(folder)) for folder in p.models))
 
 
+def load_plugin(file: str | Path) -> None:
+    """Run a Python file as a plugin of this process. It registers components, and may define `plugin`."""
+    install_file(Path(file).expanduser().resolve())
+    recipes.cache_clear()
+    models.cache_clear()
+
+
 def list_models(*, pretrained: bool = True) -> list[str]:
     """The names of the trained models; with `pretrained=False`, of every recipe as well."""
     return sorted(models() if pretrained else {*models(), *recipes()})
+
+
+def shipped_models() -> list[str]:
+    """The trained models of the zoo's own distribution, without those of other plugins."""
+    return [name for name in models() if models().claims[name][0][0].distribution == DISTRIBUTION]

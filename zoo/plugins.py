@@ -1,14 +1,19 @@
 """Finding plugins through the entry-point group `zoo.plugins`."""
 
 import logging
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
 from pathlib import Path
+from traceback import extract_tb
 from types import ModuleType
+
+from zoo.errors import ZooError
 
 log = logging.getLogger("zoo")
 
@@ -60,6 +65,25 @@ def installed() -> list[Installed]:
                 raise TypeError(f"{entry.value} is neither a zoo.Plugin nor a module")
             found.append(Installed(entry.name, distribution, entry.module, plugin))
     return found
+
+
+@cache
+def install_file(path: Path) -> None:
+    if not path.is_file():
+        raise ZooError(f"the plugin {path} does not exist")
+    # Not under its own name, which may be that of a module in use.
+    name = f"zoo_file_{len(installed())}"
+    loader = SourceFileLoader(name, str(path))
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    try:
+        loader.exec_module(module)
+    except Exception as error:
+        lines = [f", line {each.lineno}" for each in extract_tb(error.__traceback__) if each.filename == str(path)]
+        raise ZooError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+    plugin = getattr(module, "plugin", None)
+    installed().append(Installed(path.stem, path.name, name, plugin if isinstance(plugin, Plugin) else Plugin()))
+    import_components.cache_clear()
 
 
 @cache

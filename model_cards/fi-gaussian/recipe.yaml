@@ -24,12 +24,12 @@ data:
       jpeg: 0.5
       weight: 0.32
 augment:
-  crop: [64, 96]
+  crop: [112, 160]
   rotate: false
   colour: 0.04
   mixup: 0.0
-  patches: 2
-  scale: [0.14, 0.7]
+  patches: 4
+  scale: [0.3, 1.0]
 losses:
   pixel: {type: Pixel, weight: 1.0}
   ssim: {type: SSIM, weight: 0.2}
@@ -38,32 +38,36 @@ losses:
   gradient: {type: Gradient, weight: 0.1}
   colour: {type: MeanColour, weight: 0.5}
 train:
-  batch: 6
+  batch: 4
   accumulate: 1
   optimizer: soap
   weight_decay: 0.0001
-  lr: 0.002
-  warmup: 0.03
-  schedule: cosine
+  lr: 0.0012
+  warmup: 0.02
+  schedule: linear
   final_lr: 1.0e-07
   ema: 0.995
-  checks: 4
-  steps: 3000
+  checks: 2
+  steps: 2592
   betas: [0.9, 0.98]
   clip: 1.0
-summary: Fi-Gaussian at a width that a CPU can train
+  hold: 0.2
+  seed: 1
+summary: Fi-Gaussian at a width that a CPU can train, finished on large crops
 results:
-  compute: 3,000 steps in 26.0 minutes, in 1 process(es) on 1 CPU thread(s).
-  validation: {psnr: 22.9392, ssim: 0.89}
-  weights: bb794ca9b2a75c64
+  compute: 3,000 steps in 26.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 2,592 steps in 22.0
+    minutes, in 1 process(es) on 1 CPU thread(s).
+  validation: {psnr: 23.7792, ssim: 0.9078}
+  weights: 459c8189404c2361
   scores:
-    hsts: {psnr: 23.83, ssim: 0.931}
-    reside_indoor: {psnr: 23.12, ssim: 0.878}
-    i_haze: {psnr: 14.87, ssim: 0.649}
-    good_photos: {psnr: 19.38, ssim: 0.788}
+    hsts: {psnr: 24.23, ssim: 0.94}
+    reside_indoor: {psnr: 24.46, ssim: 0.918}
+    i_haze: {psnr: 13.89, ssim: 0.609}
+    good_photos: {psnr: 20.86, ssim: 0.831}
 card: {data: 'Synthetic haze over 1,158 photos of NYU Depth v2 (Silberman et al., ECCV 2012), without
     RESIDE''s test scenes, and over BSDS500 (Arbelaez et al., 2011). 3% of the scenes were held out to
-    choose the weights.', terms: 'BSDS500 is for non-commercial research and the other sets state no licence,
-    so treat these weights as for non-commercial research. The code is Apache-2.0.', limits: 'An eighth
-    of the paper''s width, without the contrastive loss. It has seen only white, synthetic haze, so it
-    does little for real, coloured haze, and it changes clear photos too.'}
+    choose the weights. Compute lists each stage of training, and the recipe below is the last one''s.',
+  terms: 'BSDS500 is for non-commercial research and the other sets state no licence, so treat these weights
+    as for non-commercial research. The code is Apache-2.0.', limits: 'An eighth of the paper''s width,
+    without the contrastive loss. It has seen only white, synthetic haze, so it does little for real,
+    coloured haze, and it changes clear photos too.'}

@@ -79,7 +79,6 @@ train:
   optimizer: soap
   warmup: 0.03
   ema: 0.995
-  checks: 4
 summary: GLFS at a width that a CPU can train, by the paper's unpaired objective
 results:
   compute: 1,400 steps in 10.8 minutes, in 1 process(es) on 1 CPU thread(s).
@@ -90,9 +89,9 @@ results:
     good_photos: {psnr: 18.52, ssim: 0.909}
   weights: e14c28e674edd3e2
 card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018), broken up: the dark photos of
-    half of the scenes, and the bright ones of the others. The last weights were kept, so no pair trained
-    or chose them.', terms: 'LOL states no licence, so treat these weights as for research. The code is
-    Apache-2.0.', limits: 'An eighth of the paper''s width, with two blocks and no perceptual loss. It
-    brightens noise and does not remove it. It has seen one data set''s indoor photos, and changes good
-    photos too. Fourteen of LOL''s 15 test scenes also occur in its training set, so a LOL score partly
-    measures memory; LOM is another camera, never trained on.'}
+    half of the scenes, and the bright ones of the others. The last weights were kept, so no pair was
+    trained on or chose the checkpoint.', terms: 'LOL states no licence, so treat these weights as for
+    research. The code is Apache-2.0.', limits: 'An eighth of the paper''s width, with two blocks and
+    no perceptual loss. It brightens noise and does not remove it. It has seen one data set''s indoor
+    photos, and changes good photos too. Fourteen of LOL''s 15 test scenes also occur in its training
+    set, so a LOL score partly measures memory; LOM is another camera, never trained on.'}

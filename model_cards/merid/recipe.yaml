@@ -42,9 +42,8 @@ results:
     lom: {psnr: 22.02, ssim: 0.885}
     good_photos: {psnr: 14.66, ssim: 0.855}
 card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018): 461, with 24 held out by scene
-    to choose the weights. The recipe merid was trained first, and the one below, merid-finish, started
-    from its best weights.', terms: 'LOL states no licence, so treat these weights as for research. The
-    code is Apache-2.0.', limits: 'Width 16 with one block at each scale, where the full size has 40.
-    It has seen one data set''s indoor photos, and changes good photos too. Fourteen of LOL''s 15 test
-    scenes also occur in its training set, so a LOL score partly measures memory; LOM is another camera,
-    never trained on.'}
+    for validation. Compute lists each stage of training, and the recipe below is the last one''s.', terms: 'LOL
+    states no licence, so treat these weights as for research. The code is Apache-2.0.', limits: 'Width
+    16 with one block at each scale, where the full size has 40. It has seen one data set''s indoor photos,
+    and changes good photos too. Fourteen of LOL''s 15 test scenes also occur in its training set, so
+    a LOL score partly measures memory; LOM is another camera, never trained on.'}

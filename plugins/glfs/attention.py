@@ -11,24 +11,13 @@ from zoo.interfaces.prior import Context, Maps
 from zoo.slots import Count, Share
 
 from ..common.layers import resize, to_grid, to_tokens
+from .figures import ellipses, splatted_field
+from .geometry import affinity
 
 BIAS_ELEMENTS = 2**20  # of one chunk of queries by all keys, which bounds the memory
 MIN_CHUNK = 64
 TILE_KEYS = 6000  # a tile attends to at most so many of the photo's tokens
-MAX_DISTANCE, MAX_TEMPERATURE = 20.0, 2.0
-
-
-def affinity(centres: Tensor, inverse_covariances: Tensor, others: Tensor) -> Tensor:
-    """Eq. 16-17: [B,n,2] and [B,n,3] of the queries, and [B,N,2] of the keys, to [B,n,N].
-
-    The quadratic form is expanded in powers of the key's position, which makes it one matrix product.
-    """
-    (x, y), (a, b, c), (u, v) = centres.unbind(2), inverse_covariances.unbind(2), others.unbind(2)
-    along_x, along_y = a * x + b * y, b * x + c * y
-    terms = torch.stack([a, 2 * b, c, -2 * along_x, -2 * along_y, x * along_x + y * along_y], 2)
-    powers = torch.stack([u * u, u * v, v * v, u, v, torch.ones_like(u)], 1)
-    with torch.autocast(centres.device.type, enabled=False):
-        return ((-0.5 * terms) @ powers).clamp(-MAX_DISTANCE / 2, 0.0).exp()
+MAX_TEMPERATURE = 2.0
 
 
 @register()
@@ -52,7 +41,15 @@ class SelfAttention(Prior):
         queries, keys, values = self.qkv(to_tokens(features)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         keys, values = whole_photo(lambda: keys, _thinned), whole_photo(lambda: values, _thinned)
         attended = self.attend(queries, keys, values, features, context).transpose(1, 2).flatten(2)
-        return to_grid(self.dropout(self.projection(attended)), features), {}
+        maps = self.figures(queries, keys, features, context) if "explaining" in context else {}
+        return to_grid(self.dropout(self.projection(attended)), features), maps
+
+    def figures(
+        self, queries: Tensor, keys: Tensor, features: Tensor, context: Context, bias: Tensor | int = 0
+    ) -> Maps:
+        """`attention`: how the token in the middle shares its attention out, as a mean over the heads."""
+        logits = queries[:, :, _middle(features)] @ keys.mT / queries.shape[3] ** 0.5 + bias
+        return {"attention": logits.softmax(3).mean(1).unflatten(2, features.shape[2:])}
 
 
 @register()
@@ -66,10 +63,29 @@ class GaussianBiasAttention(SelfAttention):
         self.temperature = nn.Parameter(torch.zeros(heads))
         self.blend = nn.Parameter(torch.tensor(-1.0))
 
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, features: Tensor, context: Context) -> Tensor:
+    def _bias_terms(self, features: Tensor, context: Context) -> tuple[Tensor, Tensor, Tensor]:
         centres, inverse_covariances = (to_tokens(resize(context[name], features)).float() for name in self.needs)
+        strength = self.blend.sigmoid() * F.softplus(self.temperature).clamp(max=MAX_TEMPERATURE)
+        return centres, inverse_covariances, strength[:, None, None]
+
+    def figures(
+        self, queries: Tensor, keys: Tensor, features: Tensor, context: Context, bias: Tensor | int = 0
+    ) -> Maps:
+        centres, inverse_covariances, strength = self._bias_terms(features, context)
+        bias = (
+            strength
+            * affinity(centres[:, _middle(features)], inverse_covariances[:, _middle(features)], centres)[:, None]
+        )
+        gaussians = [context[name] for name in self.needs]
+        maps = {"ellipses": ellipses(context["image"], *gaussians)}
+        maps["splatted_field"] = splatted_field(
+            *gaussians, context.get("opacity", torch.ones_like(gaussians[0][:, :1]))
+        )
+        return maps | super().figures(queries, keys, features, context, bias)
+
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, features: Tensor, context: Context) -> Tensor:
+        centres, inverse_covariances, strength = self._bias_terms(features, context)
         others = whole_photo(lambda: centres, _thinned)
-        strength = (self.blend.sigmoid() * F.softplus(self.temperature).clamp(max=MAX_TEMPERATURE))[:, None, None]
 
         def chunk(queries: Tensor, centres: Tensor, inverse_covariances: Tensor) -> Tensor:
             bias = strength * affinity(centres, inverse_covariances, others)[:, None]
@@ -81,6 +97,11 @@ class GaussianBiasAttention(SelfAttention):
         parts = zip(queries.split(size, 2), centres.split(size, 1), inverse_covariances.split(size, 1), strict=True)
         run = _recomputed(chunk) if torch.is_grad_enabled() and queries.shape[2] > size else chunk
         return torch.cat([run(*part) for part in parts], 2)
+
+
+def _middle(features: Tensor) -> slice:
+    height, width = features.shape[2:]
+    return slice(index := height // 2 * width + width // 2, index + 1)
 
 
 def _thinned(tokens: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from ..common.layers import resize, to_grid, to_tokens
 
 GEOMETRY = ("centres", "inverse_covariances", "opacity")
 A_MAX = 200.0
+MAX_DISTANCE = 20.0
 
 
 def place_gaussians(raw: Tensor, opacity_bias: Tensor, context: Context) -> Maps:
@@ -34,6 +35,19 @@ def place_gaussians(raw: Tensor, opacity_bias: Tensor, context: Context) -> Maps
         "inverse_covariances": torch.cat([a, b.tanh() * (a * c).sqrt() / 2, c], 1),
         "opacity": (opacity + opacity_bias).sigmoid(),
     }
+
+
+def affinity(centres: Tensor, inverse_covariances: Tensor, others: Tensor) -> Tensor:
+    """Eq. 16-17: [B,n,2] and [B,n,3] of the queries, and [B,N,2] of the keys, to [B,n,N].
+
+    The quadratic form is expanded in powers of the key's position, which makes it one matrix product.
+    """
+    (x, y), (a, b, c), (u, v) = centres.unbind(2), inverse_covariances.unbind(2), others.unbind(2)
+    along_x, along_y = a * x + b * y, b * x + c * y
+    terms = torch.stack([a, 2 * b, c, -2 * along_x, -2 * along_y, x * along_x + y * along_y], 2)
+    powers = torch.stack([u * u, u * v, v * v, u, v, torch.ones_like(u)], 1)
+    with torch.autocast(centres.device.type, enabled=False):
+        return ((-0.5 * terms) @ powers).clamp(-MAX_DISTANCE / 2, 0.0).exp()
 
 
 def positive_definite(inverse_covariances: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,17 +18,17 @@ from zoo.training.adapting import fit_head
 from zoo.training.procedure import Objective
 from zoo.training.schedule import Budget
 
+from .backdrop import room, with_backdrop
 from .exposure import view_gains
 from .optimising import Optimiser, optimise
 from .pipeline import MeridGS
 from .seeding import seed
 from .splats import Splats
-from .targets import Target, locate
+from .targets import Target, locate, spread
 from .tune import T
 
 log = logging.getLogger("zoo")
 
-Item = TypeVar("Item")
 POOL = 4  # colours are averaged over this many pixels a side: noise would flatten the fitted head
 
 
@@ -41,7 +40,9 @@ def fit(settings: MeridGS, job: Job, enhance: Change) -> tuple[Gaussians, Change
     points = points[:: 2 * len(points) // settings.gaussians + 1]
     splatted = spread(range(len(shots)), max(round((1 - settings.adaptation) * len(shots)), 2))
     offered = [n for n, shot in enumerate(shots) if shot.reference and not (settings.adaptation and n in splatted)]
-    references = {n: _reference(shots[n], settings.pixels) for n in spread(offered, settings.references if settings.head else 0)}
+    references = {
+        n: _reference(shots[n], settings.pixels) for n in spread(offered, settings.references if settings.head else 0)
+    }
 
     targets = [Target.of(shot.view, shot.enhanced) for shot in shots if shot.enhanced is not None]
     if settings.enhance == "renders":
@@ -52,25 +53,26 @@ def fit(settings: MeridGS, job: Job, enhance: Change) -> tuple[Gaussians, Change
         def finish(picture: Tensor) -> Tensor:
             return head(enhance(picture))
     else:
-        finish, targets = _unchanged, _changed(targets, [gain[:, None, None].mul for gain in view_gains(targets, points) ** T("eq", 1.0)])
+        finish, targets = (
+            _unchanged,
+            _changed(targets, [gain[:, None, None].mul for gain in view_gains(targets, points) ** T("eq", 1.0)]),
+        )
         targets = _changed(targets, [_head(settings, targets, references)] * len(targets))
         if settings.splat_references:
             targets = [_sharper(target, references.get(n)) for n, target in enumerate(targets)]
     targets = [targets[n] for n in splatted] + [targets[n] for n in references] * T("rep", 0)
 
     depth = _depth(job, targets, points)
-    state = job.state or Splats.start(seed(targets, points, depth, int(settings.gaussians * T("extra", 0.15))), settings.degree)
-    splats = Splats({name: each.to(job.device, copy=True) for name, each in state.items()}, depth, job.record.step)
+    state = job.state or Splats.start(
+        seed(targets, points, depth, int(settings.gaussians * T("extra", 0.15))), settings.degree
+    )
+    splats = Splats({name: each.to(job.device, copy=True) for name, each in state.items()}, depth)
     budget = Budget(settings.steps or math.inf, 60 * (settings.minutes or math.inf))
     optimiser = Optimiser(splats, job.renderer, objective)
     with torch.enable_grad():
-        return optimise(optimiser, targets, job, budget, settings.gaussians, 60 * settings.checkpoint_minutes), finish
-
-
-def spread(items: Sequence[Item], count: int) -> list[Item]:
-    """At most `count` of them, evenly spaced."""
-    count = min(count, len(items))
-    return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
+        spare = room(settings.gaussians)
+        scene = optimise(optimiser, targets, job, budget, settings.gaussians - spare, 60 * settings.checkpoint_minutes)
+        return with_backdrop(scene, targets, job.renderer, spare * T("back", 1)), finish
 
 
 def _unchanged(picture: Tensor) -> Tensor:

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zoo.errors import ZooError
 from zoo.interfaces.pipeline import Job
 from zoo.interfaces.renderer import Gaussians, Renderer
 from zoo.progress import progress_bar
 from zoo.training.checkpoint import write_checkpoint
 from zoo.training.procedure import Objective
 from zoo.training.schedule import Budget
-from zoo.errors import ZooError
 
 from .splats import Splats
 from .targets import Target
@@ -33,7 +33,6 @@ class Optimiser:
     splats: Splats
     renderer: Renderer
     objective: Objective
-    smoothing: float = 0.0
 
     def step(self, target: Target, progress: float) -> Tensor:
         """One view: draw it, compare, and move the Gaussians. Returns the loss."""
@@ -63,7 +62,7 @@ def optimise(
             loss = optimiser.step((halved if progress < COARSE else targets)[number], progress)
             record.step += 1
             if progress < GROWING and record.step % REFINE_EVERY == 0:
-                splats.refine(round(most * min(0.15 + progress / GROWING, 1)), record.step)
+                splats.refine(round(most * min(0.15 + progress / GROWING, 1)))
             record.seconds += time.monotonic() - started
             if record.step % 10 == 0:
                 show(progress, f"step {record.step}, {len(splats):,} Gaussians, loss {float(loss):.4f}")

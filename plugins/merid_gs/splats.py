@@ -24,25 +24,28 @@ MOMENTS = ("exp_avg", "exp_avg_sq")
 class Splats:
     """`state` holds a row for each Gaussian of every parameter, of Adam's moments, and of the running scores."""
 
-    def __init__(self, state: dict[str, Tensor], depth: float, step: int) -> None:
+    def __init__(self, state: dict[str, Tensor], depth: float) -> None:
         self.depth = depth
-        self._adopt(state, step)
+        self._adopt(state)
 
     @staticmethod
     def start(gaussians: Gaussians, degree: int) -> dict[str, Tensor]:
         means, quaternions, scales, opacities, harmonics = gaussians
         shine = F.pad(harmonics[:, 1:], (0, 0, 0, (degree + 1) ** 2 - harmonics.shape[1]))
         values = means, quaternions, scales.log(), opacities.logit(), harmonics[:, :1], shine
-        state = {name: each.clone(memory_format=torch.contiguous_format) for name, each in zip(RATES, values, strict=True)}
+        state = {
+            name: each.clone(memory_format=torch.contiguous_format) for name, each in zip(RATES, values, strict=True)
+        }
         state |= {f"{name}.{kind}": torch.zeros_like(state[name]) for name in RATES for kind in MOMENTS}
         return state | {name: torch.zeros_like(opacities) for name in ("pull", "sightings")}
 
-    def _adopt(self, state: dict[str, Tensor], step: int) -> None:
+    def _adopt(self, state: dict[str, Tensor]) -> None:
         self.state = state
         groups = [{"params": [state[name].requires_grad_()]} for name in RATES]
         self.optimiser = torch.optim.Adam(groups, betas=(0.9, T("b2", 0.99)), eps=1e-15, fused=True)
         for name in RATES:
-            count = torch.tensor(float(step), device=state[name].device)
+            # Counted as long under way: with these betas, zero moments need no correction, and no count is saved.
+            count = torch.tensor(1e6, device=state[name].device)
             self.optimiser.state[state[name]] = {"step": count} | {kind: state[f"{name}.{kind}"] for kind in MOMENTS}
 
     def __len__(self) -> int:
@@ -68,7 +71,7 @@ class Splats:
         self.optimiser.zero_grad()
 
     @torch.no_grad()
-    def refine(self, count: int, step: int) -> None:
+    def refine(self, count: int) -> None:
         """Prune the faint, then split the most pulled along their longest axes, until there are `count`."""
         old = self.state
         kept = (old["logits"].sigmoid() > FAINT).nonzero()[:, 0]
@@ -87,7 +90,7 @@ class Splats:
             state["logits"][rows] = (state["logits"][rows].sigmoid() * T("opk", 0.7)).logit()
         state["pull"].zero_()
         state["sightings"].zero_()
-        self._adopt(state, step)
+        self._adopt(state)
 
 
 def _rotated(vectors: Tensor, quaternions: Tensor) -> Tensor:

@@ -1,15 +1,16 @@
 """The pictures that Gaussians are fitted to."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.interfaces.renderer import Camera
+from zoo.scenes.views import View
 
-if TYPE_CHECKING:
-    from zoo.scenes.views import View
+Item = TypeVar("Item")
 
 
 class Target(NamedTuple):
@@ -18,7 +19,7 @@ class Target(NamedTuple):
     covered: Tensor  # [H,W]: where the photo has pixels, once it is undistorted
 
     @classmethod
-    def of(cls, view: "View", photo: Tensor) -> "Target":
+    def of(cls, view: View, photo: Tensor) -> "Target":
         camera = view.pinhole((photo.shape[2], photo.shape[1]))
         picture, covered = view.undistort(photo.float(), camera)
         return cls(camera, picture.half(), covered)
@@ -39,3 +40,15 @@ def locate(camera: Camera, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     pixels = (local @ camera.intrinsics[:2].T) / depths.clamp(min=1e-6)[:, None]
     places = 2 * pixels / torch.tensor([camera.width, camera.height]) - 1
     return places, depths, (depths > 1e-6) & (places.abs().amax(1) < 1)
+
+
+def unproject(camera: Camera, places: Tensor, depths: Tensor) -> Tensor:
+    """The inverse of `locate`."""
+    pose, intrinsics, width, height = camera
+    pixels = F.pad((places + 1) / 2 * torch.tensor([width, height]), (0, 1), value=1)
+    return (pixels @ intrinsics.inverse().T * depths[:, None] - pose[:3, 3]) @ pose[:3, :3]
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """At most `count` of them, evenly spaced, with the first and the last."""
+    return [items[round(index)] for index in torch.linspace(0, len(items) - 1, min(count, len(items))).tolist()]

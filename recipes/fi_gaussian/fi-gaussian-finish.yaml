@@ -2,4 +2,4 @@
 base: fi-gaussian
 summary: Fi-Gaussian at a width that a CPU can train, finished on large crops
 augment: {crop: [112, 160], patches: 4, scale: [0.3, 1]}
-train: {steps: 1500, batch: 4, lr: 1.2e-3, schedule: linear, hold: 0.2, warmup: 0.02, checks: 2, seed: 1}
+train: {steps: 2592, batch: 4, lr: 1.2e-3, schedule: linear, hold: 0.2, warmup: 0.02, checks: 2, seed: 1}

@@ -22,7 +22,9 @@ def tilted_camera(width, height):
     pose[:3, :3] = torch.linalg.matrix_exp(torch.tensor([[0, -0.3, 0.2], [0.3, 0, -0.1], [-0.2, 0.1, 0]]))
     pose[:3, 3] = torch.tensor([0.1, -0.2, 3.0])
     focal = max(width, height)
-    return Camera(pose, torch.tensor([[focal, 0, 0.47 * width], [0, 1.1 * focal, 0.55 * height], [0, 0, 1]]), width, height)
+    return Camera(
+        pose, torch.tensor([[focal, 0, 0.47 * width], [0, 1.1 * focal, 0.55 * height], [0, 0, 1]]), width, height
+    )
 
 
 def project_plainly(gaussians, camera):

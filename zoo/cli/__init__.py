@@ -2,20 +2,23 @@
 
 import logging
 import sys
+from argparse import ArgumentParser
 
 import typer
 
-from zoo.cli import models, restoring, scenes, training
+import zoo
+from zoo.cli import looking, models, restoring, scenes, training
 from zoo.errors import ZooError
 
 app = typer.Typer(
     help="Rescue dark and hazy photos, and make bright 3D scenes from dark ones.",
+    epilog="Every command takes --plugin FILE.py, which runs that file as a plugin first.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (restoring, scenes, training, models):
+for commands in (restoring, looking, scenes, training, models):
     app.add_typer(commands.app)
 
 
@@ -34,7 +37,12 @@ def main() -> None:
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="zoo")
+        anywhere = ArgumentParser("zoo", add_help=False, allow_abbrev=False)
+        anywhere.add_argument("--plugin", action="append", default=[])
+        options, words = anywhere.parse_known_args()
+        for file in options.plugin:
+            zoo.load_plugin(file)
+        app(words, prog_name="zoo")
     except ZooError as error:
         log.error("%s", error)
         sys.exit(1)

@@ -1,4 +1,4 @@
-"""zoo list, show, push, pull, import and export."""
+"""zoo list, show, push, push-all, pull, import and export."""
 
 import json
 from pathlib import Path
@@ -14,6 +14,7 @@ from zoo.cli.tables import print_table
 app = typer.Typer()
 
 Address = Annotated[str, Argument(help="user/repo, with @revision if you like.")]
+Public = Annotated[bool, Option("--public", help="Make a new repository public.")]
 
 
 @app.command("list")
@@ -49,10 +50,19 @@ def show(model: Model, overrides: Overrides = None) -> None:
 def push(
     model: Model,
     address: Address,
-    public: Annotated[bool, Option("--public", help="Make a new repository public.")] = False,
+    public: Public = False,
 ) -> None:
     """Publish a model on the Hugging Face Hub. A new repository is private."""
     print(zoo.push(model, address, public=public))
+
+
+@app.command("push-all")
+def push_all(account: Annotated[str, Argument(help="A user or an organisation.")], public: Public = False) -> None:
+    """Publish every model that ships with the zoo, each as ACCOUNT/NAME."""
+    from zoo.catalogue import shipped_models
+
+    for name in shipped_models():
+        print(zoo.push(name, f"{account}/{name}", public=public), flush=True)
 
 
 @app.command()

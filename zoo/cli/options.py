@@ -4,9 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+LOWLIGHT, DEHAZE = "swift-lowlight", "swift-dehaze"
 MODEL_HELP = "A model's name, a model folder, or hf://user/repo."
 
 Model = Annotated[str, Argument(help=MODEL_HELP)]
+ChosenModel = Annotated[str, Option("--model", "-m", help=MODEL_HELP)]
 Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Changes to the recipe.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -8,14 +8,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from zoo.cli.options import MODEL_HELP, Device, Overwrite, Tta
+from zoo.cli.options import DEHAZE, LOWLIGHT, ChosenModel, Device, Overwrite, Tta
 from zoo.errors import ZooError
 from zoo.files import refuse_existing
 
 app = typer.Typer()
 log = logging.getLogger("zoo")
 
-LOWLIGHT, DEHAZE = "swift-lowlight", "swift-dehaze"
 COMMANDS = {"lowlight": "enhance", "dehaze": "dehaze"}
 
 
@@ -26,7 +25,7 @@ def _add_command(task: str, tag: str, default: str, summary: str) -> None:
     def restore(
         inputs: Annotated[list[Path], Argument(help="Photos, videos and folders.", readable=False)],
         out: Annotated[str | None, Option("--out", "-o", help=out_help)] = None,
-        model: Annotated[str, Option("--model", "-m", help=MODEL_HELP)] = default,
+        model: ChosenModel = default,
         strength: Annotated[float, Option(help="From 0, no change, to 1, the full effect.")] = 1.0,
         overwrite: Overwrite = False,
         quality: Annotated[int, Option(min=1, max=100, help="Of JPEG, WebP, AVIF and HEIC output.")] = 95,
@@ -65,7 +64,7 @@ _add_command("dehaze", "dehazed", DEHAZE, "Clear haze from photos and videos.")
 @app.command()
 def demo(
     out: Annotated[Path | None, Option("--out", "-o", help="Without it, the first free name like demo.png.")] = None,
-    model: Annotated[str, Option("--model", "-m", help=MODEL_HELP)] = LOWLIGHT,
+    model: ChosenModel = LOWLIGHT,
     overwrite: Overwrite = False,
 ) -> None:
     """Restore a sample photo, and write a before-and-after picture."""

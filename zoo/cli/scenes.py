@@ -1,6 +1,5 @@
 """zoo reconstruct, render and view."""
 
-
 from pathlib import Path
 from typing import Annotated
 

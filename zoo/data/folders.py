@@ -12,7 +12,7 @@ from zoo.data.source import DataSource, Photos
 from zoo.data.splitting import group_scenes, hold_out
 from zoo.errors import ZooError
 from zoo.registry import register
-from zoo.slots import Share
+from zoo.slots import NonNegative, Share
 
 log = logging.getLogger("zoo")
 
@@ -38,11 +38,20 @@ def check_same_size(pair: Pair, degraded: np.ndarray, clean: np.ndarray) -> None
 
 @register()
 class PairedFolders(DataSource):
-    """Aligned pairs in two subfolders of `root`, with the share `validation` of their scenes held out."""
+    """Aligned pairs in two subfolders of `root`, with the share `validation` of their scenes held out.
+
+    exposure: the largest random change of an input's brightness, in stops, so that a model cannot tell a scene by it.
+    """
 
     def __init__(
-        self, root: Path, inputs: Path | None = None, targets: Path | None = None, validation: Share = 0.05
+        self,
+        root: Path,
+        inputs: Path | None = None,
+        targets: Path | None = None,
+        validation: Share = 0.05,
+        exposure: NonNegative = 0.0,
     ) -> None:
+        self.exposure = exposure
         pairing = match(
             find_folder(root, inputs, INPUT_NAMES, "inputs"), find_folder(root, targets, TARGET_NAMES, "targets")
         )
@@ -68,7 +77,8 @@ class PairedFolders(DataSource):
     def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
         degraded, clean = self.load(self.pairs[rng.integers(len(self.pairs))])
         frame = framing.draw(rng, *clean.shape[:2])
-        return frame.example(frame.cut(degraded), frame.cut(clean))
+        gain = 2 ** float(rng.uniform(-self.exposure, self.exposure)) if self.exposure else 1
+        return frame.example(np.minimum(gain * frame.cut(degraded), 1), frame.cut(clean))
 
     def validation(self) -> Iterator[Example]:
         for degraded, clean in map(self.load, some(self.held)):

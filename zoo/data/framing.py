@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from zoo.media.picture import to_float
 from zoo.restoring.tiles import spread
-from zoo.slots import Count, NonNegative, Share
+from zoo.slots import Count, Share
 
 Example = dict[str, Tensor]
 Side = Annotated[int, Field(ge=8, le=8192)]
@@ -30,7 +30,6 @@ class Augment:
     flip: bool = True
     rotate: bool = False
     colour: Share = 0.0
-    exposure: NonNegative = 0.0
     mixup: Share = 0.0
 
     @property

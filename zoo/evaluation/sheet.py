@@ -1,12 +1,13 @@
 """Pictures side by side, under headings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from zoo.files import atomic
+from zoo.media.picture import Picture
+from zoo.media.writing import write_picture
 
 CELL, GAP, HEADING = 400, 4, 28
 
@@ -18,7 +19,11 @@ def shrink(pixels: np.ndarray, side: int = CELL) -> np.ndarray:
 
 
 def draw_sheet(path: Path, headings: Sequence[str], rows: Sequence[Sequence[np.ndarray]]) -> None:
-    """Write a PNG of 8-bit RGB pictures, one column to a heading."""
+    """Write 8-bit RGB pictures, one column to a heading."""
+    write_picture(Picture(np.asarray(_sheet(headings, rows))), path)
+
+
+def _sheet(headings: Sequence[str], rows: Sequence[Sequence[np.ndarray]]) -> Image.Image:
     step = max(120, *(cell.shape[1] for row in rows for cell in row)) + GAP
     heights = [max(cell.shape[0] for cell in row) + GAP for row in rows]
     sheet = Image.new("RGB", (step * len(headings) - GAP, HEADING + sum(heights) - GAP), "white")
@@ -28,5 +33,15 @@ def draw_sheet(path: Path, headings: Sequence[str], rows: Sequence[Sequence[np.n
     for row, top in zip(rows, np.cumsum([HEADING, *heights]), strict=False):
         for column, cell in enumerate(row):
             sheet.paste(Image.fromarray(cell), (column * step, int(top)))
-    with atomic(path) as draft:
-        sheet.save(draft, "PNG")
+    return sheet
+
+
+def draw_grid(path: Path, pictures: Mapping[str, np.ndarray], across: int) -> None:
+    """Write 8-bit RGB pictures of one size, each under its own heading."""
+    names = list(pictures)
+    rows = [names[start : start + across] for start in range(0, len(names), across)]
+    strips = [_sheet(row, [[pictures[name] for name in row]]) for row in rows]
+    grid = Image.new("RGB", (strips[0].width, sum(each.height for each in strips)), "white")
+    for number, strip in enumerate(strips):
+        grid.paste(strip, (0, number * strips[0].height))
+    write_picture(Picture(np.asarray(grid)), path)

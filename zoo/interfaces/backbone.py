@@ -82,7 +82,7 @@ class Backbone(Component, nn.Module, ABC):
     @torch.no_grad()
     def explain(self, image: Tensor) -> Maps:
         """The named maps for a batch, each [B,c,h,w] at the size at which the model made it."""
-        return self.run(self._checked(image))[1]
+        return self.run(self._checked(image), {"explaining": torch.tensor(True)})[1]
 
     def restore(self, photo: "Photo", *, strength: float = 1.0, tile: int | None = None, tta: bool = False) -> Any:
         """Restore a photo of any size in bounded memory, and return the like (a PIL image for a path).

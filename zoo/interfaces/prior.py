@@ -17,7 +17,8 @@ class Prior(Component, nn.Module, ABC):
     """Features [B,C,H,W] and a context, to features of the same shape and the maps that it made.
 
     The constructor is given `channels`. `needs` names the maps that it reads from the context, and
-    `provides` those that it makes. Maps are [B,c,h,w] at any size; `image` is always in the context.
+    `provides` those that it makes. Maps are [B,c,h,w] at any size; `image` is always in the context,
+    and so is `explaining` when the maps are wanted for a figure.
     """
 
     given = ("channels",)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from zoo.catalogue import DISTRIBUTION
 from zoo.files import write_atomic
 from zoo.interfaces.backbone import Backbone
 from zoo.recipes.parsing import dump
@@ -16,7 +17,7 @@ def write_card(model: Backbone, recipe: Recipe, folder: Path) -> None:
     results = recipe.results
     parameters = sum(each.numel() for each in model.parameters())
     command = "dehaze" if model.task == "dehaze" else "enhance"
-    needs = ", ".join(sorted({"restoration-zoo", *recipe.requires().values()}))
+    needs = ", ".join(sorted({DISTRIBUTION, *recipe.requires().values()}))
     shown = dump({key: value for key, value in recipe.plain.items() if key not in ("card", "results")})
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
     sections = [
@@ -27,6 +28,7 @@ def write_card(model: Backbone, recipe: Recipe, folder: Path) -> None:
         "`MODEL` is this folder, or its Hub address `hf://user/repo`:",
         f"```sh\nzoo {command} photo.jpg -o restored.jpg -m MODEL\n```\n\n"
         '```python\nimport zoo\n\nzoo.build("MODEL").restore("photo.jpg").save("restored.jpg")\n```',
+        "```sh\nzoo reconstruct SCENE --out RUN -m MODEL\n```" if recipe.scene else "",
         "## Scores",
         _scores(recipe),
         "## Data and terms",
@@ -44,7 +46,7 @@ def write_card(model: Backbone, recipe: Recipe, folder: Path) -> None:
 
 def _metadata(model: Backbone, recipe: Recipe) -> dict[str, object]:
     metadata: dict[str, object] = {
-        "library_name": "restoration-zoo",
+        "library_name": DISTRIBUTION,
         "pipeline_tag": "image-to-image",
         "license": recipe.card.license,
         "tags": ["image-restoration", model.task],

@@ -129,7 +129,9 @@ def make_recipe(data: Mapping[str, Any]) -> Recipe:
     except ZooError as error:
         present = {each.name for each in plugins.installed()}
         if missing := [f"{name!r} (from {dist})" for name, dist in requires.items() if name not in present]:
-            raise ZooError(f"this model needs the plugin {' and '.join(missing)}; install it first") from error
+            raise ZooError(
+                f"this model needs the plugin {' and '.join(missing)}; install it first, or give its file with --plugin"
+            ) from error
         raise
     init = recipe.train.init
     if init and not init.startswith("hf://") and init not in list_models():

@@ -41,7 +41,9 @@ def find_capture(scene: Path, images: Path | None, references: Path | None, pose
     if not paths:
         raise ZooError(f"{folder} holds no pictures; name their folder with --images")
     check_count(len(paths))
-    photos = {path.relative_to(folder).as_posix(): path for path in sorted(paths, key=lambda path: in_number_order(str(path)))}
+    photos = {
+        path.relative_to(folder).as_posix(): path for path in sorted(paths, key=lambda path: in_number_order(str(path)))
+    }
     partners = dict(match(folder, references).pairs) if references else {}
 
     def size_of(name: str) -> tuple[int, int]:

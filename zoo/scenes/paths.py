@@ -18,7 +18,9 @@ def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
     depths = depths.sum(2)
     seen = (places + axes * (np.median(depths[depths > 0]) if (depths > 0).any() else 1)).mean(0)
     across, pull = np.eye(3) - axes[:, :, None] * axes[:, None], 0.003
-    return np.linalg.solve(across.mean(0) + pull * np.eye(3), np.einsum("vij,vj->i", across, places) / len(views) + pull * seen)
+    return np.linalg.solve(
+        across.mean(0) + pull * np.eye(3), np.einsum("vij,vj->i", across, places) / len(views) + pull * seen
+    )
 
 
 def orbit(views: Sequence[View], points: np.ndarray, frames: int) -> list[View]:
@@ -65,7 +67,9 @@ def through(views: Sequence[View], frames: int) -> list[View]:
     return [looking(f"{n:05}", places[n], turns[n, 2], -turns[n, 1], size, focal) for n in range(frames)]
 
 
-def looking(name: str, place: np.ndarray, ahead: np.ndarray, up: np.ndarray, size: tuple[int, int], focal: float) -> View:
+def looking(
+    name: str, place: np.ndarray, ahead: np.ndarray, up: np.ndarray, size: tuple[int, int], focal: float
+) -> View:
     ahead = _unit(ahead)
     right = _unit(np.cross(ahead, up) + 1e-9 * np.cross(ahead, (0.3, 0.5, 0.8)))  # even when looking straight down
     pose = np.eye(4)

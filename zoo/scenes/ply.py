@@ -25,7 +25,15 @@ def write_ply(gaussians: Gaussians, path: Path) -> None:
     """Always to degree 3 and with empty normals, since some viewers read that layout alone."""
     means, quaternions, scales, opacities, harmonics = (each.detach().cpu() for each in gaussians)
     rest = F.pad(harmonics[:, 1:].mT, (0, 16 - harmonics.shape[1])).flatten(1)
-    columns = means, 0 * means, harmonics[:, 0], rest, opacities.logit(1e-7)[:, None], scales.log(), F.normalize(quaternions)
+    columns = (
+        means,
+        0 * means,
+        harmonics[:, 0],
+        rest,
+        opacities.logit(1e-7)[:, None],
+        scales.log(),
+        F.normalize(quaternions),
+    )
     names = ["x", "y", "z", "nx", "ny", "nz", *_numbered("f_dc", 3), *_numbered("f_rest", 45), "opacity"]
     names += [*_numbered("scale", 3), *_numbered("rot", 4)]
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(means)}"]
@@ -60,11 +68,15 @@ def read_ply(path: Path) -> Gaussians:
         raise ZooError(f"{path} has {rest} f_rest values, which is no degree from 0 to 3")
     table = torch.from_numpy(np.stack([vertices[name] for group in groups for name in group], 1, dtype=np.float32))
     table[:, 10].clamp_(-30, 30)  # some tools store a solid Gaussian's logit as infinite
-    means, quaternions, scales, opacities, flat, others = table[table.isfinite().all(1)].split(list(map(len, groups)), 1)
+    means, quaternions, scales, opacities, flat, others = table[table.isfinite().all(1)].split(
+        list(map(len, groups)), 1
+    )
     harmonics = torch.cat([flat[:, None], others.reshape(len(flat), 3, rest // 3).mT], 1)
     while (count := (round(harmonics.shape[1] ** 0.5) - 1) ** 2) and not harmonics[:, count:].any():
         harmonics = harmonics[:, :count]
-    return Gaussians(*(each.contiguous() for each in (means, quaternions, scales.exp(), opacities[:, 0].sigmoid(), harmonics)))
+    return Gaussians(
+        *(each.contiguous() for each in (means, quaternions, scales.exp(), opacities[:, 0].sigmoid(), harmonics))
+    )
 
 
 def _vertices(file: BinaryIO, size: int) -> np.ndarray:
@@ -79,7 +91,9 @@ def _vertices(file: BinaryIO, size: int) -> np.ndarray:
     if not 0 <= int(count) <= MAX_GAUSSIANS:
         raise ZooError(f"it has {int(count):,} Gaussians, and the limit is {MAX_GAUSSIANS:,}")
     properties = rest[: next((index for index, each in enumerate(rest) if each[0] == "element"), None)]
-    kind = np.dtype([(name, np.dtype(TYPES.get(each, each)).newbyteorder(ORDERS[layout])) for _, each, name in properties])
+    kind = np.dtype(
+        [(name, np.dtype(TYPES.get(each, each)).newbyteorder(ORDERS[layout])) for _, each, name in properties]
+    )
     if layout == "ascii":
         vertices = np.loadtxt(file, kind, max_rows=int(count), ndmin=1)
     else:

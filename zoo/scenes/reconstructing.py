@@ -138,7 +138,9 @@ def _render_and_score(shots: Shots, painter: Painter, folder: Path, own: bool) -
         scored, split = [shot for shot in with_reference(shots.training) if shot.reference], "training"
         scored = scored[:: len(scored) // SCORED_TRAINING_VIEWS + 1]
         names = short_names([shot.view.name for shot in scored])
-        scores = {name: _score(painter, shot, painter.draw(shot.view)) for shot, name in zip(scored, names, strict=True)}
+        scores = {
+            name: _score(painter, shot, painter.draw(shot.view)) for shot, name in zip(scored, names, strict=True)
+        }
     means = {metric: fmean(each[metric] for each in scores.values()) for metric in ("psnr", "ssim") if scores}
     return means and means | {"split": split, "views": scores}
 

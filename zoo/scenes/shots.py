@@ -45,7 +45,9 @@ def prepare(capture: Capture, pipeline: Pipeline, enhance: Callable[[Tensor], Te
         example = f", such as {poses.views[0].name}" if poses.views else ""
         raise ZooError(f"no photo has a name that the poses give{example}; say where the photos are with --images")
     with ThreadPoolExecutor(min(torch.get_num_threads(), 4)) as pool:
-        photos = dict(zip(names, pool.map(lambda n: read_photo(capture.photos[n], pipeline.pixels), names), strict=True))
+        photos = dict(
+            zip(names, pool.map(lambda n: read_photo(capture.photos[n], pipeline.pixels), names), strict=True)
+        )
     enhanced: dict[str, Photo] = {}
 
     def enhance_all(chosen: list[str]) -> None:

@@ -45,7 +45,9 @@ def write_transforms(views: Sequence[View], path: Path) -> None:
         (width, height), focal = view.size, view.lens.mean_focal_length()
         matrix = np.eye(4)
         matrix[:3] = np.stack([np.cross(view.ahead, view.up), view.up, -view.ahead, view.position], 1)
-        frames.append({"file_path": view.name, "w": width, "h": height, "fl_x": focal, "transform_matrix": matrix.tolist()})
+        frames.append(
+            {"file_path": view.name, "w": width, "h": height, "fl_x": focal, "transform_matrix": matrix.tolist()}
+        )
     write_atomic(path, json.dumps({"frames": frames}, indent=1))
 
 

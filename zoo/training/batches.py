@@ -11,7 +11,6 @@ from torch.utils.data import DataLoader, Dataset
 from zoo.data.framing import Example, Framing
 from zoo.data.source import DataSource
 
-INPUTS = ("input", "thumbnail")
 MIXUP_BETA = 1.2
 
 
@@ -28,11 +27,10 @@ class Batches(Dataset[Example]):
         examples = [self.source.draw(rng, self.framing) for _ in range(self.size)]
         batch = {name: _stack([each[name] for each in examples]) for name in examples[0]}
         augment = self.framing.augment
-        if augment.colour or augment.exposure:
+        if augment.colour:
             tint = torch.from_numpy(1 + augment.colour * rng.uniform(-1, 1, (self.size, 3, 1, 1))).float()
-            stops = torch.from_numpy(augment.exposure * rng.uniform(-1, 1, (self.size, 1, 1, 1))).float()
             for name in batch.keys() - {"window"}:
-                batch[name].mul_(tint * 2**stops if name in INPUTS else tint).clamp_(max=1)
+                batch[name].mul_(tint).clamp_(max=1)
         return batch
 
     def starting(self, number: int, workers: int) -> Iterator[Example]:

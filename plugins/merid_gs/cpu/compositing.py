@@ -74,7 +74,13 @@ def bin_splats(splats: Any, order: Any, height: int) -> tuple[Any, Any, Any]:
 @inlined
 def _reach(splats: Any, n: int, top: int, rows: int, width: int) -> tuple[int, int, int, int]:
     """The rows of a band, and the tiles, that splat `n` reaches: each as a start and a stop."""
-    x, y, a, b, c = splats[n, 0], splats[n, 1] - top, np.float64(splats[n, 2]), np.float64(splats[n, 3]), np.float64(splats[n, 4])
+    x, y, a, b, c = (
+        splats[n, 0],
+        splats[n, 1] - top,
+        np.float64(splats[n, 2]),
+        np.float64(splats[n, 3]),
+        np.float64(splats[n, 4]),
+    )
     first, last = _span(y, -splats[n, HALF_HEIGHT], splats[n, HALF_HEIGHT], rows)
     above, below, widest = first + 0.5 - y, last - 0.5 - y, splats[n, WIDEST_AT]
     left, right = min(max(-widest, above), below), min(max(widest, above), below)

@@ -52,7 +52,10 @@ def _screen_axes(ray: Vector, view: Any) -> Any:
 
 @inlined
 def _unit_quaternion(quaternions: Any, n: int) -> tuple[float, Vector, float]:
-    w, v = np.float64(quaternions[n, 0]), (np.float64(quaternions[n, 1]), np.float64(quaternions[n, 2]), np.float64(quaternions[n, 3]))
+    w, v = (
+        np.float64(quaternions[n, 0]),
+        (np.float64(quaternions[n, 1]), np.float64(quaternions[n, 2]), np.float64(quaternions[n, 3])),
+    )
     shrink = 1 / max(sqrt(w * w + dot(v, v)), 1e-12)
     return w * shrink, mix(shrink, v, 0.0, v), shrink
 

@@ -31,7 +31,7 @@ def test_an_imported_checkpoint_matches_the_test_vector(reference, tmp_path, cli
     assert cli("import", tmp_path / "best_net_G_B.pth", "--out", tmp_path / "model")[0] == 0
     model = zoo.build(tmp_path / "model")
     torch.testing.assert_close(model(expected["input"]), expected["output"], atol=1e-4, rtol=0)
-    for name, ours in model.explain(expected["input"]).items():
+    for name, ours in model.run(expected["input"])[1].items():
         ours = ours.flatten(2).transpose(1, 2) if expected[name].ndim == 3 else ours
         torch.testing.assert_close(ours, expected[name][..., : ours.shape[-2], : ours.shape[-1]], atol=1e-4, rtol=0)
 

@@ -7,13 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from splats import project_plainly, random_gaussians, render_plainly, tilted_camera
-
-import zoo
-from zoo.interfaces.renderer import Gaussians, renderer_for
 from zoo_plugins.common.losses import L1, SSIM
 from zoo_plugins.merid_gs.cpu import projection
 from zoo_plugins.merid_gs.photometric import Photometric
 from zoo_plugins.merid_gs.renderers import CpuRenderer, GSplatRenderer, require_toolkit
+
+import zoo
+from zoo.interfaces.renderer import Gaussians, renderer_for
 
 
 def values_and_gradients(render, gaussians, camera, device="cpu"):
@@ -41,7 +41,9 @@ def test_projection_and_harmonics_equal_gsplats_references(degree):
     np.testing.assert_allclose(splats[drawn], expected[drawn], rtol=1e-4, atol=1e-5)
 
 
-@given(st.integers(1, 45), st.integers(1, 45), st.integers(0, 3), st.sampled_from([0.01, 0.15, 0.8]), st.integers(0, 99))
+@given(
+    st.integers(1, 45), st.integers(1, 45), st.integers(0, 3), st.sampled_from([0.01, 0.15, 0.8]), st.integers(0, 99)
+)
 def test_values_and_gradients_equal_the_plain_twins(width, height, degree, size, seed):
     scene = random_gaussians(150, degree, size, seed), tilted_camera(width, height)
     assert_alike(values_and_gradients(CpuRenderer().render, *scene), values_and_gradients(render_plainly, *scene), 2e-3)

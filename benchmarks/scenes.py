@@ -1,0 +1,59 @@
+"""Run `zoo reconstruct` on the test scenes: python benchmarks/scenes.py RUNS STUDY ... [scene.KEY=VALUE ...]
+
+Prints a JSON line for each run. Each is the whole command, in a process of its own.
+"""
+
+import json
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from sets import data_folder
+from speed import run
+
+LOM = ("lom_buu", "lom_chair", "lom_sofa")
+SCORED = ("--references", "high")
+
+
+def darken(bright, dark):
+    """Five stops down, give or take half of one, in linear light with shot and read noise, and saved as JPEG."""
+    rng = np.random.default_rng(0)
+    dark.mkdir(parents=True, exist_ok=True)
+    for path in sorted(bright.iterdir()):
+        light = (np.asarray(Image.open(path), np.float32) / 255) ** 2.2 * 2 ** float(rng.uniform(-5.5, -4.5))
+        light += np.sqrt(light * 2e-4 + 1e-7) * rng.standard_normal(light.shape, np.float32)
+        Image.fromarray((255 * light.clip(0, 1) ** (1 / 2.2) + 0.5).astype(np.uint8)).save(dark / path.name, quality=92)
+
+
+def commands(study, runs):
+    scenes = data_folder() / "scenes"
+    if study == "mouse":
+        if not (runs / "mouse-photos").exists():
+            darken(scenes / "mouse/images", runs / "mouse-photos")
+        dark = "--images", runs / "mouse-photos", "--references", "images"
+        return {
+            "dark": (scenes / "mouse", *dark, "scene.hold_out=8"),
+            "bright": (scenes / "mouse", "--no-enhance", "scene.hold_out=8"),
+        }
+    if study == "unposed":
+        for name in LOM:
+            for part in ("low", "high"):
+                shutil.copytree(scenes / name / part, runs / name / part, dirs_exist_ok=True)
+            shutil.copy(scenes / name / "transforms_test.json", runs / name)  # only its names are used
+        return {name: (runs / name, *SCORED) for name in LOM}
+    return {name: (scenes / name, *SCORED, "--recipe", study) for name in LOM}
+
+
+if __name__ == "__main__":
+    runs, words = Path(sys.argv[1]).absolute(), sys.argv[2:]
+    overrides = [word for word in words if "=" in word]
+    for study in (word for word in words if "=" not in word):
+        for name, arguments in commands(study, runs).items():
+            out, started = runs / f"{study}-{name}", time.perf_counter()
+            peak = run("-m", "zoo", "reconstruct", *arguments, *overrides, "--out", out)[1]
+            scores = json.loads((out / "metrics.json").read_text())
+            row = {"study": study, "scene": name, "seconds": round(time.perf_counter() - started), "gb": round(peak, 2)}
+            print(json.dumps(row | {key: each for key, each in scores.items() if key != "views"}), flush=True)

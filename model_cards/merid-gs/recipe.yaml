@@ -1,0 +1,66 @@
+format: 1
+requires: {common: restoration-zoo, merid-gs: restoration-zoo}
+task: lowlight
+name: merid-gs
+model:
+  type: MERID
+  width: 16
+  blocks: [1, 1, 1]
+  decoupling: {type: RetinexDecoupling}
+  block:
+    type: MERIDBlock
+    expansion: 2
+    attention: {type: ISFGA}
+data: {type: PairedFolders}
+augment:
+  crop: [48, 72]
+  rotate: false
+  patches: 4
+  scale: [0.12, 1.0]
+losses:
+  l1: {type: L1, weight: 1.0}
+  ssim: {type: SSIM, weight: 0.3}
+train:
+  steps: 5500
+  batch: 5
+  optimizer: soap
+  lr: 0.0016
+  schedule: linear
+  checks: 2
+  betas: [0.9, 0.98]
+  warmup: 0.02
+  clip: 1.0
+  ema: 0.997
+  hold: 0.3
+  keep: last
+  seed: 1
+summary: Dark photos of a scene to a bright 3D model, by MERID, a Reflection Head and Gaussian splatting
+scene:
+  type: MeridGS
+  head: {type: ReflectionHead}
+  head_steps: 800
+  references: 10
+  pixels: 250000
+  gaussians: 60000
+  degree: 2
+  losses:
+    photometric: {type: Photometric, ssim: 0.2, weight: 1.0}
+  steps: 5000
+  minutes: 3.5
+results:
+  compute: 2,800 steps in 13.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 400 steps in 2.5 minutes,
+    in 1 process(es) on 1 CPU thread(s).
+  validation: {psnr: 21.9464, ssim: 0.8086}
+  weights: 5ad6c9bef6f36e9b
+  scores:
+    lol_eval15: {psnr: 21.52, ssim: 0.828}
+    lom: {psnr: 22.02, ssim: 0.885}
+    good_photos: {psnr: 14.66, ssim: 0.855}
+card: {data: 'The weights are merid''s. They were trained on LOL''s training pairs (Wei, Wang, Yang and
+    Liu, BMVC 2018): 461, with 24 held out by scene for validation. Compute lists each stage of training,
+    and the recipe below is the last one''s.', terms: 'LOL states no licence, so treat these weights as
+    for research. The code is Apache-2.0.', limits: 'Width 16 with one block at each scale, where the
+    full size has 40. It has seen one data set''s indoor photos, and changes good photos too. Fourteen
+    of LOL''s 15 test scenes also occur in its training set, so a LOL score partly measures memory; LOM
+    is another camera, never trained on. The scores are of the 2D network on single photos. A scene needs
+    a still subject, and overlapping photos taken from different spots.'}

@@ -1,0 +1,3 @@
+base: merid-gs-head-only
+summary: "Table 5: 20 references, and 800 steps for the head"
+scene: {references: 20, head_steps: 800}

@@ -1,0 +1,209 @@
+import json
+import shutil
+
+import av
+import numpy as np
+import pytest
+import torch
+from captures import HELD_OUT, QUICK, true_scene, true_views, write_colmap, write_frames, write_photos
+from PIL import Image
+from samples import save, words
+from skimage.metrics import peak_signal_noise_ratio
+from zoo_plugins.merid_gs import optimising
+from zoo_plugins.merid_gs.exposure import view_gains
+from zoo_plugins.merid_gs.targets import Target
+
+import zoo
+from zoo import catalogue
+from zoo.recipes.parsing import read
+from zoo.recipes.schema import load_recipe
+from zoo.scenes import reconstructing
+from zoo.scenes.ply import read_ply
+
+LONGER = QUICK | {"scene.steps": 400, "scene.gaussians": 3500, "scene.head_steps": 200}
+
+
+@pytest.fixture(autouse=True)
+def short_orbit(monkeypatch):
+    monkeypatch.setattr(reconstructing, "ORBIT_FRAMES", 3)
+
+
+@pytest.fixture
+def copy(capture, tmp_path):
+    return shutil.copytree(capture, tmp_path / "scene")
+
+
+def metrics(run):
+    return json.loads((run / "metrics.json").read_text())
+
+
+def test_dark_photos_become_a_bright_scene_that_fits_the_held_out_views(capture, tmp_path, cli):
+    run = tmp_path / "run"
+    status, output, errors = cli("reconstruct", capture, "--images", "low", "--references", "high", "--out", run,
+        *words({key: each for key, each in LONGER.items() if each}))  # fmt: skip
+    assert (status, output) == (0, f"{run}\n"), errors
+    assert "10 views to train on, 2 held out" in errors
+    pairs = [
+        [np.asarray(Image.open(each / f"{name}.png")) for each in (capture / "high", run / "renders")]
+        for name in HELD_OUT
+    ]
+    assert metrics(run)["psnr"] == pytest.approx(np.mean([peak_signal_noise_ratio(*pair) for pair in pairs]), abs=0.01)
+    assert metrics(run)["psnr"] > 27
+    count = len(read_ply(run / "scene.ply").means)
+    assert 1500 < count <= 3500
+    assert (run / "scene.splat").stat().st_size == 32 * count
+    with av.open(str(run / "orbit.mp4")) as video:
+        assert [70 < frame.to_ndarray(format="rgb24").mean() < 170 for frame in video.decode(video=0)] == [True] * 3
+
+
+def test_held_out_views_never_reach_training_or_adaptation(capture, copy, tmp_path):
+    for name in HELD_OUT:
+        save(copy / "high" / f"{name}.png", np.full((48, 64, 3), 255, np.uint8))
+    (copy / "low" / f"{HELD_OUT[0]}.png").unlink()
+    save(copy / "low" / f"{HELD_OUT[1]}.png", np.zeros((48, 64, 3), np.uint8))
+    model = zoo.build("merid-gs")
+    runs = [
+        model.reconstruct(each, tmp_path / f"run-{n}", references="high", overrides=QUICK)
+        for n, each in enumerate((capture, copy))
+    ]
+    for name in ("scene.ply", *(f"renders/{each}.png" for each in HELD_OUT)):
+        assert (runs[0] / name).read_bytes() == (runs[1] / name).read_bytes()
+
+
+def test_a_killed_run_resumes_to_the_same_scene(capture, tmp_path, monkeypatch):
+    options = {"references": "high", "overrides": QUICK | {"scene.steps": 160, "scene.checkpoint_minutes": 0}}
+    whole, write = zoo.reconstruct(capture, tmp_path / "whole", **options), optimising.write_checkpoint
+
+    def killed(folder, record, state):
+        if record.step in (40, 130):
+            write(folder, record, state)
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(optimising, "write_checkpoint", killed)
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                zoo.reconstruct(capture, tmp_path / "broken", **options)
+    resumed = zoo.reconstruct(capture, tmp_path / "broken", **options)
+    assert (resumed / "scene.ply").read_bytes() == (whole / "scene.ply").read_bytes()
+    with pytest.raises(zoo.ZooError, match="another model"):
+        zoo.reconstruct(capture, resumed, model="glfs", **options)
+
+
+def test_photos_without_poses_and_poses_without_photos_are_counted(copy, tmp_path):
+    (copy / "low/5.png").rename(copy / "low/stray.png")
+    run = zoo.reconstruct(copy, tmp_path / "run", references="high", overrides=QUICK | {"scene.pixels": 1024})
+    assert metrics(run)["counts"] == {"training": 9, "held_out": 2, "photos_without_pose": 1, "poses_without_photo": 1}
+    assert {path.stem: Image.open(path).size for path in (run / "renders").iterdir()} == dict.fromkeys("358", (64, 48))
+
+
+def test_without_references_the_scene_is_still_well_exposed(capture, tmp_path):
+    run = zoo.reconstruct(capture, tmp_path, overrides=QUICK | {"scene.steps": 60})
+    assert 80 < np.mean(Image.open(run / "renders/3.png")) < 170
+    assert not (run / "metrics.json").exists()
+
+
+@pytest.fixture(scope="module")
+def detailed(tmp_path_factory):
+    root = tmp_path_factory.mktemp("detailed")
+    write_photos(root, true_views((240, 180), 10, 0), true_scene(12_000))
+    return root
+
+
+def test_dark_photos_alone_are_posed(detailed, tmp_path, caplog):
+    with caplog.at_level("INFO", "zoo"):
+        run = zoo.reconstruct(detailed / "low", tmp_path, overrides=QUICK)
+    assert "10 of 10 photos registered" in caplog.text
+    found = np.array([each["transform_matrix"] for each in json.loads((run / "cameras.json").read_text())["frames"]])
+    true = np.array([view.position for view in true_views(count=10)])
+    gaps = [np.linalg.norm(each - each[0], axis=1) for each in (found[:, :3, 3], true)]
+    np.testing.assert_allclose(gaps[0] / gaps[0].max(), gaps[1] / gaps[1].max(), atol=0.03)
+
+
+def test_poses_without_points_are_triangulated(detailed):
+    from zoo.scenes.photos import read_photo
+    from zoo.scenes.posing import triangulate
+
+    views = true_views((240, 180), 10, 0)
+    x, y, z = triangulate(views, [read_photo(detailed / "high" / view.name) for view in views]).T
+    assert len(x) > 100
+    assert np.median(np.abs(z - 0.5 * np.sin(2 * x) * np.cos(2 * y))) < 0.06
+
+
+def test_a_bright_capture_with_transforms_alone_is_its_own_reference(copy, tmp_path):
+    shutil.rmtree(copy / "sparse")
+    write_frames(copy / "transforms_train.json", [view for view in true_views() if view.name[:-4] not in HELD_OUT])
+    run = zoo.reconstruct(copy, tmp_path / "run", images="high", enhance=False, overrides=LONGER)
+    assert metrics(run)["split"] == "held-out"
+    assert metrics(run)["psnr"] > 24
+
+
+def test_too_few_registered_photos_get_advice(tmp_path):
+    for number in range(4):
+        save(tmp_path / f"photos/{number}.png", np.full((60, 80, 3), 20, np.uint8))
+    with pytest.raises(zoo.ZooError, match=r"only 0 of 4 photos registered\. Take 20 or more"):
+        zoo.reconstruct(tmp_path / "photos", tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--images absent", "exists"),
+        ("--images low --references low", "cannot be both"),
+        ("--poses low", "neither a COLMAP model"),
+        ("steps=3", "did you mean 'scene.steps'"),
+        ("scene.gausians=3", "did you mean 'gaussians'"),
+        ("--recipe glfs", "no 'scene' settings"),
+        ("scene.hold_out=1", "at least 2 photos"),
+        ("--images turned", "48x64 but its camera is 64x48"),
+        ("--out sparse", "is not empty"),
+    ],
+)
+def test_a_mistake_is_named_in_the_last_line(arguments, message, copy, cli, monkeypatch):
+    monkeypatch.chdir(copy)
+    for number in range(12):
+        save(copy / f"turned/{number}.png", np.zeros((64, 48, 3), np.uint8))
+    status, output, errors = cli("reconstruct", ".", "--out", "run", *arguments.split())
+    assert (status, output) == (1, "")
+    assert message in errors.splitlines()[-1]
+
+
+def test_views_are_brought_to_one_exposure(capture):
+    gains = torch.exp(0.25 * torch.randn(12, 3))
+    photos = [
+        torch.tensor(np.asarray(Image.open(capture / "high" / view.name))).permute(2, 0, 1) / 255
+        for view in true_views()
+    ]
+    targets = [
+        Target.of(view, photo * gain[:, None, None])
+        for view, photo, gain in zip(true_views(), photos, gains, strict=True)
+    ]
+    left = (view_gains(targets, true_scene().means) * gains).log()
+    assert left.std(0).max() < 0.03
+
+
+@pytest.mark.parametrize("name", [name for name in catalogue.recipes() if name.startswith("merid-gs-")])
+def test_a_variant_makes_another_scene_than_its_base(name, wide):
+    def scene(name):
+        if not (run := wide.parent / f"run-{name}").exists():
+            torch.manual_seed(0)
+            settings = {
+                "scene.steps": 3,
+                "scene.gaussians": 400,
+                "scene.head_steps": load_recipe(name).scene.build().head_steps // 200,
+            }
+            zoo.build(name, pretrained=False, overrides={"model.width": 4}).reconstruct(
+                wide, run, references="high", overrides=settings
+            )
+        return (run / "scene.ply").read_bytes()
+
+    assert scene(name) != scene(read(catalogue.recipes()[name])["base"])
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """Enough views for 30 references."""
+    root, views = tmp_path_factory.mktemp("wide"), true_views((32, 24), 33)
+    write_photos(root, views, true_scene())
+    write_colmap(root / "sparse", views, true_scene().means[:100].double().numpy())
+    return root

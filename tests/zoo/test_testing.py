@@ -1,0 +1,70 @@
+import pytest
+import torch
+from torch import nn
+
+import zoo
+from zoo import plugins
+
+plugins.import_components()
+OURS = [
+    each
+    for interface in (zoo.Backbone, zoo.Prior, zoo.Loss, zoo.Renderer)
+    for each in interface.registry.module_dict.values()
+    if each.__module__.startswith("zoo_plugins") and (each.__name__ != "GSplatRenderer" or torch.cuda.is_available())
+]
+UNTRAINED = {"network": "test_resnet", "pretrained": False}
+ARGUMENTS = {
+    "Adversarial": {"of": ["scores"], "context": {"scores": torch.rand(2, 1, 4, 4)}},
+    "GainInjection": {"gain_channels": 3},
+    "Contrastive": UNTRAINED,
+    "Perceptual": UNTRAINED,
+    "Preview": {"context": {"preview": torch.rand(2, 3, 8, 8), "thumbnail_target": torch.rand(2, 3, 16, 16)}},
+    "FineGaussianTokenizer": {"context": {"fine_features": torch.rand(2, 8, 64, 64)}},
+    "MultiScaleGaussianTokenizer": {"context": {"fine_features": torch.rand(2, 8, 64, 64)}},
+    "ImplicitLightUp": {"channels": 3},
+    "RetinexDecoupling": {"channels": 3},
+}
+
+
+@pytest.mark.parametrize("component", OURS, ids=lambda each: each.__name__)
+def test_our_components_keep_their_contracts(component):
+    narrow = {"width": 8} if issubclass(component, zoo.Backbone) else {}
+    zoo.testing.check(component, **ARGUMENTS.get(component.__name__, narrow))
+
+
+def prior(compute, provides=(), spare=False):
+    class Faulty(zoo.Prior):
+        def __init__(self):
+            super().__init__()
+            self.unsaved = torch.rand(())
+            self.spare = nn.Parameter(torch.ones(())) if spare else None
+
+        def forward(self, features, context):
+            return compute(self, features), {}
+
+    Faulty.provides = provides
+    return Faulty
+
+
+class Root(zoo.Loss):
+    def forward(self, tensors):
+        return (tensors["output"] - tensors["target"]).square().mean().sqrt()
+
+
+@pytest.mark.parametrize(
+    ("component", "fault"),
+    [
+        (prior(lambda _, x: x[..., ::2, :].repeat_interleave(2, 2)), r"turned the shape \[2, 8, 19, 45\]"),
+        (prior(lambda _, x: (x - 0.5).log()), "not finite"),
+        (prior(lambda _, x: x.detach()), "no gradient"),
+        (prior(lambda _, x: x + 1, spare=True), "spare gets no finite gradient"),
+        (prior(lambda _, x: x + 1, provides=("haze",)), "provides"),
+        (prior(lambda self, x: x * self.unsaved), "saved and loaded"),
+        (prior(lambda _, x: x - x.mean(0)), "depends on the others"),
+        (Root, "gradient is not finite for equal pictures"),
+        (dict, "is no Backbone"),
+    ],
+)
+def test_a_broken_contract_is_named(component, fault):
+    with pytest.raises(AssertionError, match=fault):
+        zoo.testing.check(component)
