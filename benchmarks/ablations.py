@@ -24,7 +24,8 @@ FOLDERS = {"glfs": "lol", "merid": "lol", "fi-gaussian": "", "swift-dehaze": "ny
 def model_changes(variant):
     """What a variant, and the variants that it builds on, change in the model."""
     if locate(variant).parent.name != "variants":
-        return {}
+        paper = read(locate(variant)).get("model", {}) if variant == "glfs-paper" else {}
+        return {"model": {key: each for key, each in paper.items() if isinstance(each, dict)}}
     data = read(locate(variant))
     return merge(model_changes(data["base"]), {key: data[key] for key in ("model", "head") if key in data})
 

@@ -17,7 +17,7 @@ def write_clip(path, scene):
     rng = np.random.default_rng(0)
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", 25, {"crf": "20", "preset": "veryfast"})
-        stream.height, stream.width = scene.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = scene.shape[:2]
         for _ in range(FRAMES):
             frame = (scene + 3 * rng.standard_normal(scene.shape, np.float32)).clip(0, 255).astype(np.uint8)
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))

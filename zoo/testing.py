@@ -110,7 +110,7 @@ def _check_gradients(module: nn.Module, outputs: Iterable[Tensor]) -> None:
 
 
 @torch.no_grad()
-def _check_state(module: nn.Module, build: Callable[[], nn.Module], run: Callable[[nn.Module, slice], Tensor]) -> None:
+def _check_state(module: nn.Module, build: Callable[[], nn.Module], run: Callable[[Any, slice], Tensor]) -> None:
     module = deepcopy(module)
     for each in module.parameters():  # so that a part that starts at zero hides nothing
         each.add_(0.02 * torch.randn_like(each))

@@ -46,13 +46,14 @@ train:
 summary: Fast low-light restoration for real photos, which leaves good ones alone
 results:
   compute: 9,500 steps in 34.1 minutes, in 1 process(es) on 1 CPU thread(s). Then 9,000 steps in 22.4
-    minutes, in 1 process(es) on 1 CPU thread(s).
-  validation: {psnr: 26.689, ssim: 0.8659}
-  weights: a69b7accdf587dda
+    minutes, in 1 process(es) on 1 CPU thread(s). Then 7,500 steps in 23.2 minutes, in 1 process(es) on
+    1 CPU thread(s).
+  validation: {psnr: 26.0908, ssim: 0.8633}
+  weights: bb12eda117ca9fe9
   scores:
-    lol_eval15: {psnr: 22.31, ssim: 0.828}
-    lom: {psnr: 23.85, ssim: 0.877}
-    good_photos: {psnr: 68.08, ssim: 0.998}
+    lol_eval15: {psnr: 22.51, ssim: 0.83}
+    lom: {psnr: 24.89, ssim: 0.877}
+    good_photos: {psnr: 68.98, ssim: 0.999}
 card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018), with 2% of the scenes held out;
     synthetic darkness over BSDS500 (Arbelaez et al., 2011) and NYU Depth v2 (Silberman et al., ECCV 2012);
     and the same photos unchanged. Compute lists each stage of training, and the recipe below is the last

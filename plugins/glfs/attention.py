@@ -76,11 +76,9 @@ class GaussianBiasAttention(SelfAttention):
             strength
             * affinity(centres[:, _middle(features)], inverse_covariances[:, _middle(features)], centres)[:, None]
         )
-        gaussians = [context[name] for name in self.needs]
-        maps = {"ellipses": ellipses(context["image"], *gaussians)}
-        maps["splatted_field"] = splatted_field(
-            *gaussians, context.get("opacity", torch.ones_like(gaussians[0][:, :1]))
-        )
+        places, conics = (context[name] for name in self.needs)
+        field = splatted_field(places, conics, context.get("opacity", torch.ones_like(places[:, :1])))
+        maps = {"ellipses": ellipses(context["image"], places, conics), "splatted_field": field}
         return maps | super().figures(queries, keys, features, context, bias)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, features: Tensor, context: Context) -> Tensor:

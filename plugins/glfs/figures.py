@@ -37,6 +37,6 @@ def ellipses(image: Tensor, centres: Tensor, inverse_covariances: Tensor) -> Ten
 def splatted_field(centres: Tensor, inverse_covariances: Tensor, opacity: Tensor) -> Tensor:
     """Eq. 3, [B,1,h,w]: the Gaussians weighted by their opacities, as a mean over them."""
     weights = _thinned(opacity, FIELD)
-    grid = F.adaptive_avg_pool2d(opacity, [min(side, 2 * FIELD) for side in opacity.shape[2:]])
+    grid = F.adaptive_avg_pool2d(opacity, (min(opacity.shape[2], 2 * FIELD), min(opacity.shape[3], 2 * FIELD)))
     field = weights.mT @ affinity(_thinned(centres, FIELD), _thinned(inverse_covariances, FIELD), _places(grid))
     return field.view_as(grid) / weights.shape[1]

@@ -18,7 +18,6 @@ from zoo.training.adapting import fit_head
 from zoo.training.procedure import Objective
 from zoo.training.schedule import Budget
 
-from .backdrop import room, with_backdrop
 from .exposure import view_gains
 from .optimising import Optimiser, optimise
 from .pipeline import MeridGS
@@ -37,31 +36,31 @@ def fit(settings: MeridGS, job: Job, enhance: Change) -> tuple[Gaussians, Change
         raise ZooError("the scene has no budget; set scene.steps or scene.minutes")
     objective = Objective(settings.losses, job.device)
     shots, points = job.shots, torch.from_numpy(job.points).float()
-    points = points[:: 2 * len(points) // settings.gaussians + 1]
     splatted = spread(range(len(shots)), max(round((1 - settings.adaptation) * len(shots)), 2))
     offered = [n for n, shot in enumerate(shots) if shot.reference and not (settings.adaptation and n in splatted)]
     references = {
         n: _reference(shots[n], settings.pixels) for n in spread(offered, settings.references if settings.head else 0)
     }
 
-    targets = [Target.of(shot.view, shot.enhanced) for shot in shots if shot.enhanced is not None]
+    targets = [Target.of(shot.view, shot.enhanced, points[shot.seen]) for shot in shots if shot.enhanced is not None]
     if settings.enhance == "renders":
         head = _head(settings, targets, references)
         dark = [read_photo(shot.photo, settings.pixels).pixels for shot in shots if shot.photo]
-        targets = [Target.of(shot.view, photo) for shot, photo in zip(shots, dark, strict=True)]
+        targets = [Target.of(shot.view, photo, points[shot.seen]) for shot, photo in zip(shots, dark, strict=True)]
 
         def finish(picture: Tensor) -> Tensor:
             return head(enhance(picture))
     else:
         finish, targets = (
             _unchanged,
-            _changed(targets, [gain[:, None, None].mul for gain in view_gains(targets, points) ** T("eq", 1.0)]),
+            _changed(targets, [gain[:, None, None].mul for gain in view_gains(targets, points, [shot.seen for shot in shots]) ** T("eq", 1.0)]),
         )
         targets = _changed(targets, [_head(settings, targets, references)] * len(targets))
         if settings.splat_references:
             targets = [_sharper(target, references.get(n)) for n, target in enumerate(targets)]
     targets = [targets[n] for n in splatted] + [targets[n] for n in references] * T("rep", 0)
 
+    points = points[:: 2 * len(points) // settings.gaussians + 1]
     depth = _depth(job, targets, points)
     state = job.state or Splats.start(
         seed(targets, points, depth, int(settings.gaussians * T("extra", 0.15))), settings.degree
@@ -70,9 +69,7 @@ def fit(settings: MeridGS, job: Job, enhance: Change) -> tuple[Gaussians, Change
     budget = Budget(settings.steps or math.inf, 60 * (settings.minutes or math.inf))
     optimiser = Optimiser(splats, job.renderer, objective)
     with torch.enable_grad():
-        spare = room(settings.gaussians)
-        scene = optimise(optimiser, targets, job, budget, settings.gaussians - spare, 60 * settings.checkpoint_minutes)
-        return with_backdrop(scene, targets, job.renderer, spare * T("back", 1)), finish
+        return optimise(optimiser, targets, job, budget, settings.gaussians, 60 * settings.checkpoint_minutes), finish
 
 
 def _unchanged(picture: Tensor) -> Tensor:
@@ -112,7 +109,7 @@ def _sharper(target: Target, reference: Target | None) -> Target:
     ours, theirs = (each.picture.float().mean(0) for each in (target, reference))
     shifts = (0, 0), (0, 2), (2, 0), (0, -2), (-2, 0)
     errors = [(ours - theirs.roll(shift, (0, 1)))[2:-2, 2:-2].square().sum() for shift in shifts]
-    return reference if np.argmin(errors) == 0 else target
+    return target._replace(picture=reference.picture) if np.argmin(errors) == 0 else target
 
 
 def _depth(job: Job, targets: Sequence[Target], points: Tensor) -> float:

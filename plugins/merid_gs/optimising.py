@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from zoo.errors import ZooError
 from zoo.interfaces.pipeline import Job
@@ -17,8 +18,9 @@ from zoo.training.checkpoint import write_checkpoint
 from zoo.training.procedure import Objective
 from zoo.training.schedule import Budget
 
+from .free_space import FreeSpace
 from .splats import Splats
-from .targets import Target
+from .targets import Target, locate
 from .tune import T
 
 log = logging.getLogger("zoo")
@@ -37,9 +39,11 @@ class Optimiser:
     def step(self, target: Target, progress: float) -> Tensor:
         """One view: draw it, compare, and move the Gaussians. Returns the loss."""
         gaussians = self.splats.gaussians(shiny=progress >= COARSE)
-        output = self.renderer.render(gaussians, target.camera).colour.permute(2, 0, 1)
-        wanted = target.picture.to(output).where(target.covered.to(output.device), output.detach())
-        loss = torch.stack(list(self.objective({"output": output[None], "target": wanted[None]}).values())).sum()
+        rendering = self.renderer.render(gaussians, target.camera)
+        output = rendering.colour.permute(2, 0, 1)
+        wanted = _relit(target.picture.to(output), output.detach()).where(target.covered.to(output.device), output.detach())
+        tensors = {"output": output[None], "target": wanted[None]} | _depths(rendering.depth, target)
+        loss = torch.stack(list(self.objective(tensors).values())).sum()
         if not loss.isfinite():
             raise ZooError("the loss is not finite; the run keeps its last good checkpoint")
         (loss + T("oreg", 0.0) * gaussians.opacities.mean() if T("oreg", 0.0) else loss).backward()
@@ -47,11 +51,30 @@ class Optimiser:
         return loss.detach()
 
 
+def _relit(wanted: Tensor, drawn: Tensor) -> Tensor:
+    """Take out most of a smooth difference, such as the photographer's shadow, which only fog could explain."""
+    if not T("relit", 0.0):
+        return wanted
+    ours, theirs = (F.adaptive_avg_pool2d(each[None, :, ::4, ::4], T("cells", 5)) + 0.05 for each in (drawn, wanted))
+    gains = (ours / theirs).clamp(0.75, 1.33) ** T("relit", 0.0)
+    return wanted * F.interpolate(gains, wanted.shape[1:], mode="bilinear")[0]
+
+
+def _depths(drawn: Tensor, target: Target) -> dict[str, Tensor]:
+    """The logarithms of the drawn and the true depth at the points that the view saw. With no points they are equal."""
+    places, depths, inside = locate(target.camera, target.points)
+    places, depths = places[inside].to(drawn), depths[inside].to(drawn)
+    ours = F.grid_sample(drawn[None, None], places[None, None], "nearest", "border", align_corners=False)[0, 0, 0]
+    pair = ours.maximum(depths / 10), depths
+    return {name: F.pad(each.log(), (0, 1)) for name, each in zip(("log_depth", "log_point_depth"), pair, strict=True)}
+
+
 def optimise(
     optimiser: Optimiser, targets: Sequence[Target], job: Job, budget: Budget, most: int, checkpoint_seconds: float
 ) -> Gaussians:
     record, splats, saved_at = job.record, optimiser.splats, job.record.seconds
     halved = [target.halved() for target in targets]
+    space = FreeSpace(targets)
     if record.step:
         log.info("resuming at step %d", record.step)
     with progress_bar("splatting", 1.0) as show:
@@ -61,8 +84,9 @@ def optimise(
             number = np.random.default_rng(lap).permutation(len(targets))[place]
             loss = optimiser.step((halved if progress < COARSE else targets)[number], progress)
             record.step += 1
-            if progress < GROWING and record.step % REFINE_EVERY == 0:
-                splats.refine(round(most * min(0.15 + progress / GROWING, 1)))
+            if progress < T("until", 0.9) and record.step % REFINE_EVERY == 0:
+                count = round(most * min(0.15 + progress / GROWING, 1)) if progress < GROWING else 0
+                splats.refine(count, space.holds(splats.gaussians(shiny=False)))
             record.seconds += time.monotonic() - started
             if record.step % 10 == 0:
                 show(progress, f"step {record.step}, {len(splats):,} Gaussians, loss {float(loss):.4f}")

@@ -71,10 +71,10 @@ class Splats:
         self.optimiser.zero_grad()
 
     @torch.no_grad()
-    def refine(self, count: int) -> None:
-        """Prune the faint, then split the most pulled along their longest axes, until there are `count`."""
+    def refine(self, count: int, unwanted: Tensor) -> None:
+        """Prune the faint and the `unwanted`, then split the most pulled along their longest axes, until there are `count`."""
         old = self.state
-        kept = (old["logits"].sigmoid() > FAINT).nonzero()[:, 0]
+        kept = ((old["logits"].sigmoid() > FAINT) & ~unwanted).nonzero()[:, 0]
         if not len(kept):
             return
         score = (old["pull"] / old["sightings"].clamp(min=1) ** T("pw", 0.5))[kept]

@@ -17,12 +17,13 @@ class Target(NamedTuple):
     camera: Camera
     picture: Tensor  # [3,H,W], in half precision
     covered: Tensor  # [H,W]: where the photo has pixels, once it is undistorted
+    points: Tensor  # [P,3]: those that the photo is known to show
 
     @classmethod
-    def of(cls, view: View, photo: Tensor) -> "Target":
+    def of(cls, view: View, photo: Tensor, points: Tensor | None = None) -> "Target":
         camera = view.pinhole((photo.shape[2], photo.shape[1]))
         picture, covered = view.undistort(photo.float(), camera)
-        return cls(camera, picture.half(), covered)
+        return cls(camera, picture.half(), covered, torch.zeros(0, 3) if points is None else points)
 
     def halved(self) -> "Target":
         pose, intrinsics, width, height = self.camera
@@ -30,7 +31,7 @@ class Target(NamedTuple):
             return self
         camera = Camera(pose, intrinsics * torch.tensor([[0.5], [0.5], [1]]), width // 2, height // 2)
         covered = F.avg_pool2d(self.covered[None].float(), 2)[0] == 1
-        return Target(camera, F.avg_pool2d(self.picture.float(), 2).half(), covered)
+        return Target(camera, F.avg_pool2d(self.picture.float(), 2).half(), covered, self.points)
 
 
 def locate(camera: Camera, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -47,6 +48,19 @@ def unproject(camera: Camera, places: Tensor, depths: Tensor) -> Tensor:
     pose, intrinsics, width, height = camera
     pixels = F.pad((places + 1) / 2 * torch.tensor([width, height]), (0, 1), value=1)
     return (pixels @ intrinsics.inverse().T * depths[:, None] - pose[:3, 3]) @ pose[:3, :3]
+
+
+def colours_in(target: Target, places: Tensor) -> Tensor:
+    """[P,3] at places [P,2], averaged over the noise."""
+    smooth = F.avg_pool2d(target.picture.float(), 6, ceil_mode=True)
+    colours = F.grid_sample(smooth[None], places[None, None], padding_mode="border", align_corners=False)
+    return colours[0, :, 0].T.clamp(min=0)
+
+
+def colours_at(target: Target, points: Tensor) -> Tensor:
+    """[P,3] where points fall, and NaN for those that are out of the picture."""
+    places, _, inside = locate(target.camera, points)
+    return colours_in(target, places).where(inside[:, None], torch.nan)
 
 
 def spread(items: Sequence[Item], count: int) -> list[Item]:

@@ -92,7 +92,7 @@ def match_all(inputs: Path, targets: Path) -> list[Pair]:
     return pairing.pairs
 
 
-def listed(paths: Sequence[Path], most: int = 5) -> str:
+def listed(paths: Sequence[Path | str], most: int = 5) -> str:
     more = f" and {len(paths) - most} more" if len(paths) > most else ""
     return ", ".join(str(path) for path in paths[:most]) + more
 

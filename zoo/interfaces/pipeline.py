@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,12 +24,16 @@ Change = Callable[[Tensor], Tensor]  # of a picture [3,H,W]
 
 @dataclass(frozen=True)
 class Shot:
-    """A view with its photo, the bright reference of it, and the photo enhanced: upright [3,h,w], and downscaled."""
+    """A view with its photo, the bright reference of it, and the photo enhanced: upright [3,h,w], and downscaled.
+
+    seen: the indices of the job's points that the photo is known to show.
+    """
 
     view: "View"
     photo: Path | None = None
     reference: Path | None = None
     enhanced: Tensor | None = None
+    seen: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
 
 
 @dataclass(frozen=True)

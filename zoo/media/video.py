@@ -31,7 +31,7 @@ def rewrite_video(source: Path, target: Path, change: Change, report: Callable[[
     try:
         # Absolute, or FFmpeg reads a name with a colon as a protocol.
         with (
-            av.open(str(source.absolute()), container_options=DEMUXERS, metadata_errors="replace") as reader,
+            av.open(str(source.absolute()), container_options=DEMUXERS) as reader,
             atomic(target) as draft,
             av.open(str(draft.absolute()), "w", kind) as writer,
         ):
@@ -47,13 +47,15 @@ def write_video(frames: Iterable[np.ndarray], target: Path, rate: int = 30) -> N
     """A new video of 8-bit RGB frames. An odd last row or column is dropped, since players want even sizes."""
     kind, codec = _format_of(target)
     with atomic(target) as draft, av.open(str(draft.absolute()), "w", kind) as writer:
-        stream = writer.add_stream(codec[0], rate, codec[1])
-        stream.pix_fmt, stream.colorspace, stream.color_range = "yuv420p", BT709, ColorRange.MPEG
+        stream: Any = writer.add_stream(codec[0], rate, codec[1])
+        context = stream.codec_context
+        context.pix_fmt, context.colorspace, context.color_range = "yuv420p", BT709, ColorRange.MPEG
         for number, pixels in enumerate(frames):
+            height, width = (max(side - side % 2, 2) for side in pixels.shape[:2])
             if not number:
-                stream.height, stream.width = (max(side - side % 2, 2) for side in pixels.shape[:2])
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels[: stream.height, : stream.width]), "rgb24")
-            writer.mux(stream.encode(frame.reformat(stream.width, stream.height, "yuv420p", dst_colorspace=BT709)))
+                context.height, context.width = height, width
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels[:height, :width]), "rgb24")
+            writer.mux(stream.encode(frame.reformat(context.width, context.height, "yuv420p", dst_colorspace=BT709)))
         writer.mux(stream.encode())
 
 
@@ -69,8 +71,8 @@ def _rewrite(reader: Any, writer: Any, codec: tuple[str, Any], change: Change, r
     if len(videos) != 1:
         raise ZooError(f"it has {len(videos)} video tracks, and the zoo takes one")
     video = videos[0]
-    check_size(video.width, video.height)
-    video.thread_type = "SLICE"  # with frame threads, a damaged frame raises nothing
+    check_size(video.codec_context.width, video.codec_context.height)
+    video.codec_context.thread_type = "SLICE"  # with frame threads, a damaged frame raises nothing
     encoder = _Encoder(writer, video, codec, change)
     copies = {each.index: _copy(writer, each) for each in (*reader.streams.audio, *reader.streams.subtitles)}
     writer.metadata.update(reader.metadata)
@@ -118,15 +120,15 @@ class _Encoder:
     def write(self, frame: Any) -> None:
         if not self.started:
             self._start(frame)
-        stream = self.stream
-        rgb = self.to_rgb.reformat(frame, stream.width, stream.height, self.rgb, interpolation=EXACT, threads=1)
+        stream, context = self.stream, self.stream.codec_context
+        rgb = self.to_rgb.reformat(frame, context.width, context.height, self.rgb, interpolation=EXACT, threads=1)
         upright = np.rot90(rgb.to_ndarray(), self.turns)
         pixels = np.ascontiguousarray(np.rot90(self.change(upright), -self.turns))
         changed = self.from_rgb.reformat(
             av.VideoFrame.from_ndarray(pixels, self.rgb),
-            format=stream.pix_fmt,
-            dst_colorspace=stream.colorspace,
-            dst_color_range=stream.color_range,
+            format=context.pix_fmt,
+            dst_colorspace=context.colorspace,
+            dst_color_range=context.color_range,
             interpolation=EXACT,
             threads=1,
         )
@@ -143,22 +145,22 @@ class _Encoder:
             self.writer.mux(packet)
 
     def _start(self, frame: Any) -> None:
-        stream, source = self.stream, self.source
+        stream, context, source = self.stream, self.stream.codec_context, self.source
         if any(each.is_alpha for each in frame.format.components) or source.metadata.get("alpha_mode") == "1":
             raise ZooError("it has transparency, which would be lost; save its frames as PNG files")
         deep = frame.format.components[0].bits > 8
         chroma = "444" if frame.width % 2 or frame.height % 2 or "420" not in frame.format.name else "420"
-        stream.width, stream.height = frame.width, frame.height
-        stream.pix_fmt = f"yuv{chroma}p{'10le' if deep else ''}"
-        stream.time_base = stream.codec_context.time_base = source.time_base
-        stream.codec_context.thread_type = "AUTO"
+        context.width, context.height = frame.width, frame.height
+        context.pix_fmt = f"yuv{chroma}p{'10le' if deep else ''}"
+        stream.time_base = context.time_base = source.time_base
+        context.thread_type = "AUTO"
         if source.sample_aspect_ratio:
-            stream.codec_context.sample_aspect_ratio = source.sample_aspect_ratio
+            context.sample_aspect_ratio = source.sample_aspect_ratio
         if frame.format.is_rgb:
-            stream.colorspace, stream.color_range = BT709, ColorRange.MPEG
+            context.colorspace, context.color_range = BT709, ColorRange.MPEG
         else:
             for tag in COLOUR_TAGS:
-                setattr(stream.codec_context, tag, getattr(frame, tag))
+                setattr(context, tag, getattr(frame, tag))
         stream.metadata.update({key: each for key, each in source.metadata.items() if key.lower() != "duration"})
         if matrix := frame.side_data.get("DISPLAYMATRIX"):
             stream.set_display_matrix(np.frombuffer(matrix, np.int32).tolist())

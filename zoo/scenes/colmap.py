@@ -5,8 +5,10 @@ the counts of a damaged file.
 """
 
 import io
+import math
 import struct
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +49,22 @@ def read_colmap(folder: Path) -> Poses:
     lenses = dict(read("cameras", _binary_cameras, _text_cameras))
     images, views = read("images", _binary_images, _text_images), []
     check_count(len(images))
-    for name, camera, pose in sorted(images, key=lambda image: in_number_order(image[0])):
+    for name, _, camera, pose in sorted(images, key=lambda image: in_number_order(image[0])):
         if camera not in lenses:
             raise ZooError(f"{folder}: {name} uses camera {camera}, which the model does not have")
         views.append(View(name.replace("\\", "/"), pose, lenses[camera]))
-    points = np.array(read("points3D", _binary_points, _text_points), float).reshape(-1, 3)
-    return Poses(views, points[np.isfinite(points).all(1)])
+    points = [each for each in read("points3D", _binary_points, _text_points) if all(map(math.isfinite, each[0]))]
+    return with_points(views, points, {number: name.replace("\\", "/") for name, number, _, _ in images})
+
+
+def with_points(views: list[View], points: Sequence[tuple[Any, Iterable[int]]], names: dict[int, str]) -> Poses:
+    """Each point comes with the numbers of the images that saw it, which `names` maps to the views' names."""
+    seen = defaultdict(list)
+    for index, (_, images) in enumerate(points):
+        for image in images:
+            seen[image].append(index)
+    places = np.array([place for place, _ in points], float).reshape(-1, 3)
+    return Poses(views, places, {name: np.array(seen[image], int) for image, name in names.items()})
 
 
 def _pose(w: float, x: float, y: float, z: float, *shift: float) -> np.ndarray:
@@ -78,17 +90,16 @@ def _binary_cameras(file: io.BytesIO) -> Records:
 def _binary_images(file: io.BytesIO) -> Records:
     content = file.getvalue()
     for _ in range(_take(file, "Q")[0]):
-        _, *pose, camera = _take(file, "I7dI")
+        number, *pose, camera = _take(file, "I7dI")
         name = file.read(content.index(0, file.tell()) + 1 - file.tell())[:-1].decode()
         file.seek(24 * _take(file, "Q")[0], io.SEEK_CUR)
-        yield name, camera, _pose(*pose)
+        yield name, number, camera, _pose(*pose)
 
 
 def _binary_points(file: io.BytesIO) -> Records:
     for _ in range(_take(file, "Q")[0]):
         *point, track = _take(file, "8x3d11xQ")
-        file.seek(8 * track, io.SEEK_CUR)
-        yield tuple(point)
+        yield point, _take(file, f"{2 * track}I")[::2]
 
 
 def _data(lines: Iterator[str]) -> Iterator[str]:
@@ -104,11 +115,11 @@ def _text_images(lines: Iterator[str]) -> Records:
     # Each image has a second line, of features, which is all numbers. When it is empty, editors often drop it.
     for line in _data(lines):
         if line.strip(" \t0123456789.e+-"):
-            _, w, x, y, z, *shift, camera, name = line.split(maxsplit=9)
-            yield name, int(camera), _pose(*map(float, (w, x, y, z, *shift)))
+            number, w, x, y, z, *shift, camera, name = line.split(maxsplit=9)
+            yield name, int(number), int(camera), _pose(*map(float, (w, x, y, z, *shift)))
 
 
 def _text_points(lines: Iterator[str]) -> Records:
     for line in _data(lines):
-        _, x, y, z = line.split(maxsplit=4)[:4]
-        yield float(x), float(y), float(z)
+        _, x, y, z, *rest = line.split()
+        yield (float(x), float(y), float(z)), list(map(int, rest[4::2]))

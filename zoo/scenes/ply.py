@@ -1,7 +1,7 @@
 """Gaussians as PLY files in the layout of the original 3DGS, and as the compact `.splat` of web viewers."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from zoo.interfaces.renderer import Gaussians
 
 MAX_GAUSSIANS = 20_000_000
 MAX_HEADER_LINES = 1000
-ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": "="}
+ORDERS: dict[str, Literal["<", ">", "="]] = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": "="}
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 
 

@@ -16,8 +16,9 @@ from torch.nn import functional as F
 from zoo.errors import ZooError
 from zoo.media.picture import Picture, from_float
 from zoo.media.writing import write_picture
+from zoo.scenes.colmap import with_points
 from zoo.scenes.photos import Photo, size_of
-from zoo.scenes.views import View
+from zoo.scenes.views import Poses, View
 
 FEATURES = 3000
 NEIGHBOURS = 32  # that each photo is matched with; a capture of up to twice as many is matched whole
@@ -52,8 +53,8 @@ def estimate_poses(photos: Mapping[str, Photo], folder: Path) -> None:
     draft.rename(folder)
 
 
-def triangulate(views: Sequence[View], photos: Sequence[Photo]) -> np.ndarray:
-    """Points [N,3] that photos with known poses agree on. There may be none."""
+def triangulate(views: Sequence[View], photos: Sequence[Photo]) -> Poses:
+    """The views, with the points that photos with known poses agree on. There may be none."""
     cameras = [view.pinhole(size_of(photo.pixels)) for view, photo in zip(views, photos, strict=True)]
     straight = [
         photo._replace(pixels=view.undistort(photo.pixels.float(), camera)[0].half(), lens=view.name)
@@ -74,7 +75,9 @@ def triangulate(views: Sequence[View], photos: Sequence[Photo]) -> np.ndarray:
                 posed = pycolmap.Image(name=image.name, camera_id=image.camera_id, image_id=image.image_id)
                 model.add_image_with_trivial_frame(posed, pycolmap.Rigid3d(views[number].pose[:3]))
         model = pycolmap.triangulate_points(model, work / "database", work, work / "models")
-    return np.array([point.xyz for _, point in sorted(model.points3D.items())]).reshape(-1, 3)
+    points = [(each.xyz, [seen.image_id for seen in each.track.elements]) for _, each in sorted(model.points3D.items())]
+    names = {number: views[int(Path(image.name).stem)].name for number, image in model.images.items()}
+    return with_points(list(views), points, names)
 
 
 @contextmanager

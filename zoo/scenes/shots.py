@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from zoo.scenes.colmap import read_colmap
 from zoo.scenes.naming import assign, in_number_order
 from zoo.scenes.photos import Photo, oriented, read_photo
 from zoo.scenes.posing import estimate_poses, triangulate
-from zoo.scenes.views import Poses, View
+from zoo.scenes.views import View
 
 log = logging.getLogger("zoo")
 
@@ -82,12 +82,12 @@ def prepare(capture: Capture, pipeline: Pipeline, enhance: Callable[[Tensor], Te
     unseen = [shot(view, False) for view in views if view.name in held or view.name not in found]
     enhance_all([found[view.name] for view in trained])
     training = [shot(view, True) for view in trained]
-    points = poses.points
-    if len(points) < FEW_POINTS:
-        points = triangulate([each.view for each in training], [enhanced[found[view.name]] for view in trained])
-    _check_frame(Poses(trained, points))
+    _check_frame(trained)
+    if len(poses.points) < FEW_POINTS:
+        poses = triangulate([each.view for each in training], [enhanced[found[view.name]] for view in trained])
+    training = [replace(each, seen=poses.seen.get(each.view.name, each.seen)) for each in training]
     counts = _count(capture, found, len(training), len(held & set(found)), len(views) - len(found))
-    return Shots(training, unseen, points, counts)
+    return Shots(training, unseen, poses.points, counts)
 
 
 def _held_out(capture: Capture, views: list[str], found: dict[str, str], every: int) -> set[str]:
@@ -105,8 +105,8 @@ def _count(capture: Capture, found: dict[str, str], training: int, held: int, em
     return {"training": training, "held_out": held, "photos_without_pose": len(unposed), "poses_without_photo": empty}
 
 
-def _check_frame(poses: Poses) -> None:
-    places = np.array([view.position for view in poses.views])
+def _check_frame(views: list[View]) -> None:
+    places = np.array([view.position for view in views])
     size, offset = np.ptp(places, axis=0).max(), np.abs(places.mean(0)).max()
     if size == 0:
         raise ZooError("every photo was taken from one spot, which shows no depth; move between photos")

@@ -94,4 +94,4 @@ def _view(frame: Mapping[str, Any], size_of: SizeOf) -> View:
         raise ZooError(f"the transform_matrix of {name} is not 4x4")
     to_world[:3] = matrix[:3]
     to_world[:3, :3] /= np.cbrt(abs(np.linalg.det(matrix[:3, :3]))) or 1  # a scaled scene has scaled axes
-    return View(name, np.linalg.inv(to_world @ FLIP), make_lens(model, *size, parameters))
+    return View(name, np.linalg.inv(to_world @ FLIP), make_lens(model, size[0], size[1], parameters))

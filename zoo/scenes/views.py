@@ -67,7 +67,7 @@ class View:
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, upright."""
-        return (self.lens.width, self.lens.height)[:: -1 if self.orientation > 4 else 1]
+        return (self.lens.height, self.lens.width) if self.orientation > 4 else (self.lens.width, self.lens.height)
 
     @property
     def position(self) -> np.ndarray:
@@ -127,10 +127,11 @@ class View:
 
 @dataclass(frozen=True)
 class Poses:
-    """What a file of poses holds. `points` are [N,3]."""
+    """What a file of poses holds: views, points [N,3], and by each view's name the indices of those that it saw."""
 
     views: list[View]
     points: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
+    seen: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -25,16 +25,17 @@ CUTOFF = log(FAINTEST)
 # Three fields follow a sorted splat's own: its log opacity, half height, and where it is widest.
 LOG_OPACITY, HALF_HEIGHT, WIDEST_AT, SORTED_FIELDS = FIELDS, FIELDS + 1, FIELDS + 2, FIELDS + 3
 # exp(x / 4) on [CUTOFF, 0], highest power first.
-_FIT = np.polynomial.Chebyshev.interpolate(lambda x: np.exp(x / 4), 6, [CUTOFF, 0])
+_FIT = np.polynomial.Chebyshev.interpolate(lambda x: np.exp(x / 4), 5, [CUTOFF, 0])
 SERIES = tuple(_FIT.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist())
 
 
 @inlined
 def _alpha(power: Lanes) -> Lanes:
     """exp(power), or 0 where that is under FAINTEST."""
-    x = choose(power, CUTOFF, power, CUTOFF)
-    root = (((((SERIES[0] * x + SERIES[1]) * x + SERIES[2]) * x + SERIES[3]) * x + SERIES[4]) * x + SERIES[5]) * x
-    root = (root + SERIES[6]) * (root + SERIES[6])
+    square = power * power
+    high, middle, low = SERIES[0] * power + SERIES[1], SERIES[2] * power + SERIES[3], SERIES[4] * power + SERIES[5]
+    root = (high * square + middle) * square + low
+    root *= root
     return choose(power, CUTOFF, root * root, 0)
 
 
@@ -107,11 +108,13 @@ def _composite(splats: Any, members: Any, top: int, picture: Any) -> None:
         first, last, start, stop = _reach(splats, n, top, rows, width)
         a, b, c = filled(splats[n, 2]) * -0.5, filled(splats[n, 3]) * -1, filled(splats[n, 4]) * -0.5
         red, green, blue, depth = splats[n, RED], splats[n, RED + 1], splats[n, RED + 2], splats[n, DEPTH]
+        left_dx, top_dy = counting() + (0.5 - splats[n, 0]), filled(top + first + 0.5 - splats[n, 1])
+        log_opacity = splats[n, LOG_OPACITY]
         for tile in range(start, stop):
             if covered[tile]:
                 continue
-            dx, dy = counting() + (tile * TILE + 0.5 - splats[n, 0]), filled(top + first + 0.5 - splats[n, 1])
-            constant, linear, lit = a * dx * dx + splats[n, LOG_OPACITY], b * dx, filled(0)
+            dx, dy = left_dx + np.float32(tile * TILE), top_dy
+            constant, linear, lit = a * dx * dx + log_opacity, b * dx, filled(0)
             for row in range(first, last):
                 at = (tile * TILE + row) * SLOTS * TILE
                 alpha, light = _alpha((c * dy + linear) * dy + constant), load(state, at + LIGHT)
@@ -153,11 +156,13 @@ def _composite_backward(splats: Any, members: Any, top: int, picture: Any, g_pic
         red, green, blue, depth = splats[n, RED], splats[n, RED + 1], splats[n, RED + 2], splats[n, DEPTH]
         # The moments of the exponent's gradient about the centre give those of centre, conic and opacity.
         m = mx = my = mxx = mxy = myy = g_red = g_green = g_blue = g_depth = filled(0)
+        left_dx, top_dy = counting() + (0.5 - splats[n, 0]), filled(top + first + 0.5 - splats[n, 1])
+        log_opacity = splats[n, LOG_OPACITY]
         for tile in range(start, stop):
             if covered[tile]:
                 continue
-            dx, dy = counting() + (tile * TILE + 0.5 - splats[n, 0]), filled(top + first + 0.5 - splats[n, 1])
-            constant, linear = a * dx * dx + splats[n, LOG_OPACITY], b * dx
+            dx, dy = left_dx + np.float32(tile * TILE), top_dy
+            constant, linear = a * dx * dx + log_opacity, b * dx
             lit = column_m = column_my = filled(0)
             for row in range(first, last):
                 at = (tile * TILE + row) * SLOTS * TILE

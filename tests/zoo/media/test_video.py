@@ -16,7 +16,8 @@ CODECS = {
 def write_clip(path, frames, times=None, rotation=0, pixels="yuv420p"):
     with av.open(str(path), "w") as file:
         video = file.add_stream(CODECS[path.suffix][0], 25, {"crf": "8"})
-        video.height, video.width, video.pix_fmt = *frames[0].shape[:2], pixels
+        context = video.codec_context
+        context.height, context.width, context.pix_fmt = *frames[0].shape[:2], pixels
         video.time_base = video.codec_context.time_base = Fraction(1, 1000)
         video.set_display_rotation(rotation)
         audio = file.add_stream(CODECS[path.suffix][1], 48000, layout="mono")

@@ -125,7 +125,7 @@ def test_poses_without_points_are_triangulated(detailed):
     from zoo.scenes.posing import triangulate
 
     views = true_views((240, 180), 10, 0)
-    x, y, z = triangulate(views, [read_photo(detailed / "high" / view.name) for view in views]).T
+    x, y, z = triangulate(views, [read_photo(detailed / "high" / view.name) for view in views]).points.T
     assert len(x) > 100
     assert np.median(np.abs(z - 0.5 * np.sin(2 * x) * np.cos(2 * y))) < 0.06
 
@@ -178,7 +178,7 @@ def test_views_are_brought_to_one_exposure(capture):
         Target.of(view, photo * gain[:, None, None])
         for view, photo, gain in zip(true_views(), photos, gains, strict=True)
     ]
-    left = (view_gains(targets, true_scene().means) * gains).log()
+    left = (view_gains(targets, true_scene().means, [[]] * 12) * gains).log()
     assert left.std(0).max() < 0.03
 
 

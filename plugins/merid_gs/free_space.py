@@ -1,0 +1,42 @@
+"""Where a scene is known to be empty. Gaussians there are fog, which explains one photo and spoils new views."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from zoo.interfaces.renderer import Gaussians
+
+from .targets import Target, locate, spread
+from .tune import T
+
+VIEWS = 64
+CELLS = 24
+BEFORE = T("before", 0.8)  # the share of the way to a point that a view saw, up to which nothing can be
+AROUND = T("around", 0.4)  # and, in any direction, of the way to the nearest of them
+
+
+class FreeSpace:
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.views = []
+        for target in spread([each for each in targets if len(each.points) >= 20], VIEWS):
+            places, depths, inside = locate(target.camera, target.points)
+            nearest = torch.zeros(CELLS**2).scatter_reduce(0, _cells(places[inside]), depths[inside], "amin", include_self=False)
+            position = target.camera.world_to_camera.inverse()[:3, 3]
+            self.views.append((target.camera, BEFORE * nearest, position, AROUND * depths.quantile(0.03)))
+
+    @torch.no_grad()
+    def holds(self, gaussians: Gaussians) -> Tensor:
+        """[N]. It takes two views to say that a Gaussian hides a point, since a point may be wrong."""
+        means, sizes = gaussians.means.cpu(), gaussians.scales.amax(1).cpu()
+        votes = torch.zeros(len(means))
+        for camera, limits, position, radius in self.views:
+            places, depths, inside = locate(camera, means)
+            votes += inside & (depths < limits[_cells(places)])
+            votes += 2 * ((means - position).norm(dim=1) - T("sig", 1.5) * sizes < radius)
+        return (votes >= 2).to(gaussians.means.device)
+
+
+def _cells(places: Tensor) -> Tensor:
+    columns, rows = ((places + 1) * CELLS / 2).clamp(0, CELLS - 1).long().unbind(1)
+    return rows * CELLS + columns
