@@ -13,27 +13,24 @@ model:
     attention: {type: ISFGA}
 data: {type: PairedFolders}
 augment:
-  crop: [48, 72]
+  crop: [80, 120]
   rotate: false
   patches: 4
-  scale: [0.12, 1.0]
+  scale: [0.35, 1.0]
 losses:
   l1: {type: L1, weight: 1.0}
   ssim: {type: SSIM, weight: 0.3}
 train:
-  steps: 5500
-  batch: 5
+  steps: 800
+  batch: 4
   optimizer: soap
-  lr: 0.0016
+  lr: 0.0008
   schedule: linear
   checks: 2
   betas: [0.9, 0.98]
-  warmup: 0.02
+  warmup: 0.05
   clip: 1.0
-  ema: 0.997
-  hold: 0.3
-  keep: last
-  seed: 1
+  ema: 0.99
 summary: Dark photos of a scene to a bright 3D model, by MERID, a Reflection Head and Gaussian splatting
 scene:
   type: MeridGS
@@ -45,7 +42,12 @@ scene:
   degree: 2
   losses:
     photometric: {type: Photometric, ssim: 0.2, weight: 1.0}
-  steps: 5000
+    depth:
+      type: L1
+      between:
+      - [log_depth, log_point_depth]
+      weight: 0.02
+  steps: 3000
   minutes: 3.5
 results:
   compute: 2,800 steps in 13.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 400 steps in 2.5 minutes,

@@ -7,23 +7,23 @@ from torch import Tensor
 
 from zoo.interfaces.renderer import Gaussians
 
-from .targets import Target, locate, spread
-from .tune import T
+from .targets import FEW_SEEN, Target, locate, spread
 
 VIEWS = 64
 CELLS = 24
-BEFORE = T("before", 0.8)  # the share of the way to a point that a view saw, up to which nothing can be
-AROUND = T("around", 0.4)  # and, in any direction, of the way to the nearest of them
+BEFORE = 0.8  # the share of the way to a point that a view saw, up to which nothing can be
+AROUND = 0.4  # and, in any direction, of the way to the nearest of them
 
 
 class FreeSpace:
     def __init__(self, targets: Sequence[Target]) -> None:
         self.views = []
-        for target in spread([each for each in targets if len(each.points) >= 20], VIEWS):
+        for target in spread([each for each in targets if len(each.points) >= FEW_SEEN], VIEWS):
             places, depths, inside = locate(target.camera, target.points)
-            nearest = torch.zeros(CELLS**2).scatter_reduce(0, _cells(places[inside]), depths[inside], "amin", include_self=False)
-            position = target.camera.world_to_camera.inverse()[:3, 3]
-            self.views.append((target.camera, BEFORE * nearest, position, AROUND * depths.quantile(0.03)))
+            nearest = torch.zeros(CELLS**2).scatter_reduce(
+                0, _cells(places[inside]), depths[inside], "amin", include_self=False
+            )
+            self.views.append((target.camera, BEFORE * nearest, target.camera.position, AROUND * depths.quantile(0.03)))
 
     @torch.no_grad()
     def holds(self, gaussians: Gaussians) -> Tensor:
@@ -33,7 +33,7 @@ class FreeSpace:
         for camera, limits, position, radius in self.views:
             places, depths, inside = locate(camera, means)
             votes += inside & (depths < limits[_cells(places)])
-            votes += 2 * ((means - position).norm(dim=1) - T("sig", 1.5) * sizes < radius)
+            votes += 2 * ((means - position).norm(dim=1) - 1.5 * sizes < radius)
         return (votes >= 2).to(gaussians.means.device)
 
 

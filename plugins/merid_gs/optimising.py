@@ -21,13 +21,13 @@ from zoo.training.schedule import Budget
 from .free_space import FreeSpace
 from .splats import Splats
 from .targets import Target, locate
-from .tune import T
 
 log = logging.getLogger("zoo")
 
-# As shares of the budget: pictures are halved, and then the Gaussians multiply, until these.
-COARSE, GROWING = T("coarse", 0.35), T("growing", 0.7)
-REFINE_EVERY = T("every", 100)
+# Until these shares of the budget, pictures are halved, Gaussians multiply, and Gaussians are pruned.
+COARSE, GROWING, PRUNING = 0.35, 0.7, 0.9
+FIRST = 0.15  # the share of the cap on Gaussians that a scene starts with
+REFINE_EVERY = 100
 
 
 @dataclass
@@ -41,22 +41,21 @@ class Optimiser:
         gaussians = self.splats.gaussians(shiny=progress >= COARSE)
         rendering = self.renderer.render(gaussians, target.camera)
         output = rendering.colour.permute(2, 0, 1)
-        wanted = _relit(target.picture.to(output), output.detach()).where(target.covered.to(output.device), output.detach())
+        drawn, covered = output.detach(), target.covered.to(output.device)
+        wanted = _relit(target.picture.to(output), drawn).where(covered, drawn)
         tensors = {"output": output[None], "target": wanted[None]} | _depths(rendering.depth, target)
         loss = torch.stack(list(self.objective(tensors).values())).sum()
         if not loss.isfinite():
             raise ZooError("the loss is not finite; the run keeps its last good checkpoint")
-        (loss + T("oreg", 0.0) * gaussians.opacities.mean() if T("oreg", 0.0) else loss).backward()
+        loss.backward()
         self.splats.update(target.camera, progress, scoring=progress < GROWING)
         return loss.detach()
 
 
 def _relit(wanted: Tensor, drawn: Tensor) -> Tensor:
     """Take out most of a smooth difference, such as the photographer's shadow, which only fog could explain."""
-    if not T("relit", 0.0):
-        return wanted
-    ours, theirs = (F.adaptive_avg_pool2d(each[None, :, ::4, ::4], T("cells", 5)) + 0.05 for each in (drawn, wanted))
-    gains = (ours / theirs).clamp(0.75, 1.33) ** T("relit", 0.0)
+    ours, theirs = (F.adaptive_avg_pool2d(each[None, :, ::4, ::4], 5) + 0.05 for each in (drawn, wanted))
+    gains = (ours / theirs).clamp(0.75, 1.33) ** 0.8
     return wanted * F.interpolate(gains, wanted.shape[1:], mode="bilinear")[0]
 
 
@@ -84,8 +83,8 @@ def optimise(
             number = np.random.default_rng(lap).permutation(len(targets))[place]
             loss = optimiser.step((halved if progress < COARSE else targets)[number], progress)
             record.step += 1
-            if progress < T("until", 0.9) and record.step % REFINE_EVERY == 0:
-                count = round(most * min(0.15 + progress / GROWING, 1)) if progress < GROWING else 0
+            if progress < PRUNING and record.step % REFINE_EVERY == 0:
+                count = round(most * min(FIRST + progress / GROWING, 1)) if progress < GROWING else 0
                 splats.refine(count, space.holds(splats.gaussians(shiny=False)))
             record.seconds += time.monotonic() - started
             if record.step % 10 == 0:

@@ -10,8 +10,7 @@ from torch.nn import functional as F
 
 from zoo.interfaces.renderer import FLAT_HARMONIC, Gaussians
 
-from .targets import Target, colours_at, colours_in, locate, spread, unproject
-from .tune import T
+from .targets import FEW_SEEN, Target, colours_at, colours_in, locate, spread, unproject
 
 VIEWS = 32  # at most, that lend their colours and pixels
 REACH = 1.6  # how far the backdrop goes, where a picture spans -1 to 1
@@ -24,20 +23,22 @@ def seed(targets: Sequence[Target], points: Tensor, depth: float, extra: int) ->
     `depth` is where those go in a view that sees no points.
     """
     lenders, chance = spread(targets, VIEWS), torch.Generator().manual_seed(0)
-    backdrop = _backdrop(targets, points, depth, extra // 4 * T("back", 1))
+    backdrop = _backdrop(targets, points, depth, extra // 4)
     colours = torch.stack([colours_at(target, points) for target in lenders]).nanmedian(0).values.nan_to_num(0.5)
     parts = [(points, colours)]
     for target in lenders:
         places = 2 * torch.rand((extra - len(backdrop.means)) // len(lenders), 2, generator=chance) - 1
-        parts.append((unproject(target.camera, places, _depths(target, points, places, depth)), colours_in(target, places)))
+        parts.append(
+            (unproject(target.camera, places, _depths(target, points, places, depth)), colours_in(target, places))
+        )
     means, colours = (torch.cat(each) for each in zip(*parts, strict=True))
     gaps = torch.from_numpy(KDTree(means).query(means, [2, 3, 4])[0]).float().square().mean(1).sqrt()
-    seeds = _blobs(means, gaps.clamp(1e-4 * depth, 0.1 * depth), colours, opacity=T("op0", 0.2))
+    seeds = _blobs(means, gaps.clamp(1e-4 * depth, 0.1 * depth), colours, opacity=0.2)
     return Gaussians(*(torch.cat(each) for each in zip(seeds, backdrop, strict=True)))
 
 
 def _backdrop(targets: Sequence[Target], points: Tensor, depth: float, most: int) -> Gaussians:
-    """The colours at the pictures' edges, carried on to where no photo looks, so that new views have no black corners."""
+    """The colours at the pictures' edges, carried on past them, so that new views have no black corners."""
     steps = (torch.arange(BACKDROP_CELLS) + 0.5) * 2 * REACH / BACKDROP_CELLS - REACH
     places, parts = torch.cartesian_prod(steps, steps), []
     for target in spread(targets, VIEWS // 2):
@@ -48,7 +49,7 @@ def _backdrop(targets: Sequence[Target], points: Tensor, depth: float, most: int
     means, sizes, colours = (torch.cat(each) for each in zip(*parts, strict=True))
     unseen = torch.stack([~locate(target.camera, means)[2] for target in targets]).all(0)
     # One that a camera is close to would fog its picture from the side.
-    cameras = torch.stack([target.camera.world_to_camera.inverse()[:3, 3] for target in targets])
+    cameras = torch.stack([target.camera.position for target in targets])
     chosen = spread((unseen & (torch.cdist(means, cameras).amin(1) > 8 * sizes)).nonzero()[:, 0].tolist(), most)
     return _blobs(means[chosen], sizes[chosen], colours[chosen], opacity=0.8)
 
@@ -61,9 +62,10 @@ def _blobs(means: Tensor, sizes: Tensor, colours: Tensor, opacity: float) -> Gau
 
 
 def _depths(target: Target, points: Tensor, places: Tensor, fallback: float) -> Tensor:
-    """The median depth of the points that the view sees nearest to each place."""
-    seen, depths, inside = locate(target.camera, target.points if len(target.points) >= 20 else points)
+    """The median depth of the points that the view sees nearest to each place; far from them, perhaps deeper."""
+    seen, depths, inside = locate(target.camera, target.points if len(target.points) >= FEW_SEEN else points)
     if inside.sum() < 5:
         return fallback * torch.logspace(-0.25, 0.25, len(places))
     gaps, nearest = KDTree(seen[inside]).query(places, 5)
-    return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * (1 + T("far", 1.5) * gaps[:, 0] * np.random.default_rng(len(gaps)).random(len(gaps)))).float()
+    further = 1 + 1.5 * gaps[:, 0] * np.random.default_rng(0).random(len(gaps))
+    return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * further).float()

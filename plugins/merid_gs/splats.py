@@ -6,18 +6,16 @@ from torch.nn import functional as F
 
 from zoo.interfaces.renderer import Camera, Gaussians
 
-from .tune import T
-
 # Each learning rate at the start, and the share of it that is left at the end. The means' is per unit of depth.
 RATES = {
-    "means": (T("lrm", 6e-4), T("lrm1", 0.02)),
-    "quaternions": (T("lrq", 4e-3), T("dec", 0.3)),
-    "log_scales": (T("lrs", 1.5e-2), T("dec", 0.3)),
-    "logits": (T("lro", 5e-2), T("dec", 0.3)),
-    "colours": (T("lrc", 1.5e-2), T("decc", 0.1)),
-    "shine": (T("lrh", 1e-3), T("dec", 0.3)),
+    "means": (6e-4, 0.02),
+    "quaternions": (4e-3, 0.3),
+    "log_scales": (1.5e-2, 0.3),
+    "logits": (5e-2, 0.3),
+    "colours": (1.5e-2, 0.1),
+    "shine": (1e-3, 0.3),
 }
-FAINT = T("faint", 0.02)
+FAINT = 0.02
 MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
@@ -42,7 +40,7 @@ class Splats:
     def _adopt(self, state: dict[str, Tensor]) -> None:
         self.state = state
         groups = [{"params": [state[name].requires_grad_()]} for name in RATES]
-        self.optimiser = torch.optim.Adam(groups, betas=(0.9, T("b2", 0.99)), eps=1e-15, fused=True)
+        self.optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-15, fused=True)
         for name in RATES:
             # Counted as long under way: with these betas, zero moments need no correction, and no count is saved.
             count = torch.tensor(1e6, device=state[name].device)
@@ -72,22 +70,23 @@ class Splats:
 
     @torch.no_grad()
     def refine(self, count: int, unwanted: Tensor) -> None:
-        """Prune the faint and the `unwanted`, then split the most pulled along their longest axes, until there are `count`."""
+        """Prune the faint and the `unwanted`, then split the most pulled along their longest axes, up to `count`."""
         old = self.state
         kept = ((old["logits"].sigmoid() > FAINT) & ~unwanted).nonzero()[:, 0]
         if not len(kept):
             return
-        score = (old["pull"] / old["sightings"].clamp(min=1) ** T("pw", 0.5))[kept]
+        score = (old["pull"] / old["sightings"].clamp(min=1).sqrt())[kept]
         parents = score.topk(min(max(count - len(kept), 0), int((score > 0).sum()) // 2)).indices
         state = {name: each[torch.cat([kept, kept[parents]])] for name, each in old.items()}
         children = torch.arange(len(parents), device=kept.device) + len(kept)
         length, longest = state["log_scales"][parents].max(1)
         along = F.one_hot(longest, 3)
-        shift = _rotated(along * length.exp()[:, None], state["quaternions"][parents]) * T("sh", 0.7)
+        shift = _rotated(along * length.exp()[:, None], state["quaternions"][parents]) * 0.7
+        # Each half is shorter, a little thinner and fainter, so that the two look about as the whole did.
         for rows, side in ((parents, 1), (children, -1)):
             state["means"][rows] += side * shift
-            state["log_scales"][rows] -= T("shr", 0.3) * along + T("shr2", 0.1)
-            state["logits"][rows] = (state["logits"][rows].sigmoid() * T("opk", 0.7)).logit()
+            state["log_scales"][rows] -= 0.3 * along + 0.1
+            state["logits"][rows] = (state["logits"][rows].sigmoid() * 0.7).logit()
         state["pull"].zero_()
         state["sightings"].zero_()
         self._adopt(state)

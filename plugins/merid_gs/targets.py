@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from zoo.interfaces.renderer import Camera
 from zoo.scenes.views import View
 
+FEW_SEEN = 20  # points, under which they say little of a view
 Item = TypeVar("Item")
 
 

@@ -11,6 +11,6 @@ scene:
   degree: 2
   losses:
     photometric: {type: Photometric, ssim: 0.2}
-    depth: {type: L1, weight: 0, between: [[log_depth, log_point_depth]]}
-  steps: 5000
+    depth: {type: L1, weight: 0.02, between: [[log_depth, log_point_depth]]}
+  steps: 3000
   minutes: 3.5

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 Change = Callable[[Tensor], Tensor]  # of a picture [3,H,W]
 
 
+def unchanged(picture: Tensor) -> Tensor:
+    return picture
+
+
 @dataclass(frozen=True)
 class Shot:
     """A view with its photo, the bright reference of it, and the photo enhanced: upright [3,h,w], and downscaled.

@@ -35,6 +35,10 @@ class Camera(NamedTuple):
     width: int
     height: int
 
+    @property
+    def position(self) -> Tensor:
+        return self.world_to_camera.inverse()[:3, 3]
+
 
 class Rendering(NamedTuple):
     colour: Tensor  # [H,W,3], over black

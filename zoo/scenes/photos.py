@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
-from zoo.media.picture import to_float
+from zoo.media.picture import Picture, to_float
 from zoo.media.reading import read_picture
 from zoo.scenes.views import View
 
@@ -25,13 +25,17 @@ class Photo(NamedTuple):
 def read_photo(path: Path, most: int | None = None) -> Photo:
     """Downscaled to about `most` pixels if it has more."""
     picture = read_picture(path)
-    pixels = to_float(picture.rgb())
-    if picture.alpha is not None:
-        pixels *= to_float(picture.alpha)  # over black, as a scene is drawn
+    pixels = over_black(picture)
     size = pixels.shape[1], pixels.shape[0]
     small = resized(torch.from_numpy(pixels).permute(2, 0, 1), fitted(size, most) if most else size)
     tags = [picture.metadata.get(f"exif-{tag}", (0, ""))[1] for tag in ("ifd0-Model", "ifd2-FocalLength")]
     return Photo(small.contiguous().half(), size, picture.orientation, str((size, tags)))
+
+
+def over_black(picture: Picture) -> np.ndarray:
+    """Float RGB, with black behind any transparency, as a scene is drawn."""
+    pixels = to_float(picture.rgb())
+    return pixels if picture.alpha is None else pixels * to_float(picture.alpha)
 
 
 def fitted(size: tuple[int, int], most: int) -> tuple[int, int]:
@@ -52,6 +56,11 @@ def resized(pixels: Tensor, size: tuple[int, int]) -> Tensor:
 def same_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
     """Whether one size is the other scaled, give or take the rounding."""
     return abs(np.log(a[0] * b[1] / (a[1] * b[0]))) < 0.005 + 2 / min(*a, *b)
+
+
+def check_reference(path: Path, size: tuple[int, int], view: View) -> None:
+    if not same_shape(size, view.size):
+        raise ZooError(f"{path} is not the shape of the photo {view.name}; a reference shows the very same view")
 
 
 def oriented(view: View, photo: Photo, path: Path) -> View:

@@ -2,40 +2,31 @@
 
 import json
 import logging
-import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from zoo.errors import ZooError
-from zoo.evaluation.fidelity import psnr, ssim
 from zoo.files import remove_drafts, write_atomic
 from zoo.interfaces.backbone import Backbone
-from zoo.interfaces.pipeline import Job, Shot
+from zoo.interfaces.pipeline import Job, unchanged
 from zoo.interfaces.renderer import renderer_for
-from zoo.media.picture import Picture, to_float
-from zoo.media.reading import read_picture
 from zoo.media.video import write_video
-from zoo.media.writing import write_picture
 from zoo.models.building import build, find_recipe
 from zoo.models.folder import digest
 from zoo.recipes.inheritance import overridden
 from zoo.recipes.schema import Recipe, load_recipe, make_recipe
 from zoo.restoring.torch_engine import choose_device
 from zoo.scenes.capture import Capture, find_capture
-from zoo.scenes.naming import short_names
 from zoo.scenes.paths import orbit
-from zoo.scenes.photos import same_shape
 from zoo.scenes.ply import write_ply, write_splat
 from zoo.scenes.rendering import CAMERAS_FILE, ORBIT_FRAMES, SCENE_FILE, Painter
-from zoo.scenes.shots import Shots, prepare
+from zoo.scenes.scoring import render_and_score
+from zoo.scenes.shots import prepare
 from zoo.scenes.transforms import write_transforms
 from zoo.training.checkpoint import CHECKPOINT_FILE, Record, claim, read_checkpoint, write_checkpoint
 
@@ -43,7 +34,6 @@ log = logging.getLogger("zoo")
 
 DEFAULT = "merid-gs"
 BUDGET_KEYS = ("steps", "minutes", "checkpoint_minutes", "renderer")  # these may differ when a run resumes
-SCORED_TRAINING_VIEWS = 10
 
 Place = str | Path | None
 
@@ -74,7 +64,7 @@ def reconstruct(
     settings = _settings(network, recipe, overrides or {})
     assert settings.scene is not None
     pipeline = settings.scene.build()
-    restore = network.restore if enhance else lambda picture: picture
+    restore = network.restore if enhance else unchanged
     renderer = pipeline.renderer.build() if pipeline.renderer else renderer_for(chosen)
     identity = {f"scene.{key}": each for key, each in settings.plain["scene"].items() if key not in BUDGET_KEYS}
     identity |= {"model": enhance and digest(network), "capture": (fingerprint := _fingerprint(capture))}
@@ -88,12 +78,12 @@ def reconstruct(
         shots = prepare(capture, pipeline, restore, folder / "poses" / fingerprint)
         job = Job(shots.training, shots.points, renderer, chosen, folder, record, state)
         gaussians, finish = pipeline.fit(job, restore)
-        painter = Painter(gaussians, renderer, finish, pipeline.pixels if os.environ.get("SMALL") else None)
+        painter = Painter(gaussians, renderer, finish)
         write_ply(gaussians, folder / SCENE_FILE)
         write_splat(gaussians, folder / "scene.splat")
         views = [shot.view for shot in shots.training]
         write_transforms(views, folder / CAMERAS_FILE)
-        scores = _render_and_score(shots, painter, folder, own=not enhance and not capture.references)
+        scores = render_and_score(shots, painter, folder, own=not enhance and not capture.references)
         write_video(painter.frames(orbit(views, gaussians.means.cpu().numpy(), ORBIT_FRAMES)), folder / "orbit.mp4")
         if scores:
             facts = {"gaussians": len(gaussians.means), "steps": record.step, "counts": shots.counts}
@@ -121,37 +111,3 @@ def _fingerprint(capture: Capture) -> str:
     for view in capture.poses.views if capture.poses else ():
         state.update(view.pose.round(6).tobytes() + view.lens.params.round(6).tobytes())
     return state.hexdigest()[:12]
-
-
-def _render_and_score(shots: Shots, painter: Painter, folder: Path, own: bool) -> dict[str, Any]:
-    """Write the unseen views. With `own`, the photos are bright, and are their own references."""
-
-    def with_reference(each: list[Shot]) -> list[Shot]:
-        return [replace(shot, reference=shot.photo) if own else shot for shot in each]
-
-    unseen, split, scores = with_reference(shots.unseen), "held-out", {}
-    for shot, name in zip(unseen, short_names([shot.view.name for shot in unseen]), strict=True):
-        write_picture(Picture(picture := painter.draw(shot.view)), folder / "renders" / f"{name}.png")
-        if shot.reference:
-            scores[name] = _score(painter, shot, picture)
-    if not scores:
-        scored, split = [shot for shot in with_reference(shots.training) if shot.reference], "training"
-        scored = scored[:: len(scored) // SCORED_TRAINING_VIEWS + 1]
-        names = short_names([shot.view.name for shot in scored])
-        scores = {
-            name: _score(painter, shot, painter.draw(shot.view)) for shot, name in zip(scored, names, strict=True)
-        }
-    means = {metric: fmean(each[metric] for each in scores.values()) for metric in ("psnr", "ssim") if scores}
-    return means and means | {"split": split, "views": scores}
-
-
-def _score(painter: Painter, shot: Shot, picture: Any) -> dict[str, float]:
-    assert shot.reference is not None
-    reference = read_picture(shot.reference)
-    size = reference.pixels.shape[1], reference.pixels.shape[0]
-    if not same_shape(size, shot.view.size):
-        raise ZooError(f"{shot.reference} is not the shape of {shot.photo}; a reference shows the same view")
-    wanted = to_float(reference.rgb()) * (1 if reference.alpha is None else to_float(reference.alpha))
-    drawn = to_float(picture if size == shot.view.size else painter.draw(shot.view, size))
-    pair = [torch.from_numpy(each).permute(2, 0, 1)[None] for each in (drawn, wanted)]
-    return {"psnr": psnr(*pair).item(), "ssim": ssim(*pair).item()}

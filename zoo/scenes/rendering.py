@@ -1,15 +1,15 @@
 """`zoo.render`: pictures and videos of a scene of Gaussians."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from zoo.errors import ZooError
 from zoo.files import refuse_existing
+from zoo.interfaces.pipeline import Change, unchanged
 from zoo.interfaces.renderer import Gaussians, Renderer, renderer_for
 from zoo.media.picture import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Picture, from_float
 from zoo.media.video import write_video
@@ -19,7 +19,6 @@ from zoo.restoring.torch_engine import choose_device
 from zoo.scenes.capture import find_poses
 from zoo.scenes.naming import short_names
 from zoo.scenes.paths import orbit, surrounding, through
-from zoo.scenes.photos import fitted
 from zoo.scenes.ply import read_ply
 from zoo.scenes.transforms import read_transforms
 from zoo.scenes.views import View, check_count
@@ -34,14 +33,13 @@ class Painter:
 
     gaussians: Gaussians
     renderer: Renderer
-    finish: Callable[[Tensor], Tensor] = lambda picture: picture
-    most: int | None = None
+    finish: Change = unchanged
 
     @torch.no_grad()
     def draw(self, view: View, size: tuple[int, int] | None = None) -> np.ndarray:
         """8-bit [H,W,3]."""
         size = size or view.size
-        camera = view.pinhole(fitted(size, self.most) if self.most else size)
+        camera = view.pinhole(size)
         picture = self.renderer.render(self.gaussians, camera).colour.permute(2, 0, 1).clamp(0, 1)
         return from_float(view.distort(self.finish(picture.cpu()), camera, size).permute(1, 2, 0).numpy(), np.uint8)
 

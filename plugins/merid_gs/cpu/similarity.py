@@ -43,8 +43,8 @@ def _strip(output: Any, target: Any, top: int, bottom: int, share: float, gradie
     x, y, mean_x, mean_y, squares, product, whole = planes
     for row in range(first, last + HALO):
         for column in range(width):
-            at = np.uint64((row - first) * width + column)
-            x[at], y[at], whole[at] = output[row, column] - 0.5, target[row, column] - 0.5, column < width - HALO
+            n = np.uint64((row - first) * width + column)  # unsigned, so that the loop vectorises
+            x[n], y[n], whole[n] = output[row, column] - 0.5, target[row, column] - 0.5, column < width - HALO
     whole[windows:] = 0
     for at in range(0, pixels, WIDTH):
         a, b = load(x, at), load(y, at)
