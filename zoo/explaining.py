@@ -52,7 +52,9 @@ def _drawn(name: str, values: Tensor) -> tuple[str, np.ndarray]:
         return name, from_float(values.permute(1, 2, 0).numpy(), np.uint8)
     if len(values) not in (1, 3):
         name, values = f"{name}, RMS", values.square().mean(0, keepdim=True).sqrt()
-    low, high = (float(each) for each in np.quantile(values.numpy(), (0.002, 0.998)))
-    shares = ((values - low) / max(high - low, 1e-12)).clamp(0, 1).permute(1, 2, 0).numpy()
+    # The range is taken inside the border, whose padding would swamp a map that varies little.
+    rows, columns = (slice(side // 12, side - side // 12) for side in values.shape[1:])
+    low, high = (float(each) for each in np.quantile(values[:, rows, columns].numpy(), (0.005, 0.995)))
+    shares = ((values - low) / (high - low) if high > low else values).clamp(0, 1).permute(1, 2, 0).numpy()
     picture = shares if len(values) == 3 else colormaps["inferno"](shares[..., 0])[..., :3]
-    return f"{name}: {low:.3g}" + f" to {high:.3g}" * (high > low), from_float(picture, np.uint8)
+    return f"{name}: {low:.4g}" + f" to {high:.4g}" * (high > low), from_float(picture, np.uint8)
