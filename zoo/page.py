@@ -87,7 +87,9 @@ def _lay_out(gradio: Any, first: str, scratch: Path) -> Any:
                 strength = gradio.Slider(0, 1, 1, step=0.05, label="Strength")
                 download = gradio.DownloadButton("Download the full-size result", variant="primary", interactive=False)
             with gradio.Column(scale=3):
-                slider = gradio.ImageSlider(label="Before and after", interactive=False, format="jpeg", max_height=560, buttons=["fullscreen"])
+                slider = gradio.ImageSlider(
+                    label="Before and after", interactive=False, format="jpeg", max_height=560, buttons=["fullscreen"]
+                )
         maps = gradio.Gallery(label="Inside the model", columns=5, height="auto", object_fit="contain", format="png")
         events = [file.change, model.change, strength.change]
         gradio.on(events, restore, [file, model, strength], [slider, maps, download], trigger_mode="always_last")

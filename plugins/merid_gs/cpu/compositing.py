@@ -12,7 +12,7 @@ import numpy as np
 from numba import prange
 
 from .compiling import inlined, kernel, parallel
-from .lanes import WIDTH, Lanes, choose, counting, filled, load, store, total
+from .lanes import WIDTH, Lanes, choose, counting, filled, load, prefetch, store, total
 from .projection import DEPTH, FAINTEST, FIELDS, OPACITY, RED
 
 TILE = WIDTH
@@ -45,14 +45,24 @@ def _span(centre: float, low: float, high: float, size: int) -> tuple[int, int]:
     return ceil(min(max(centre + low - 0.5, 0), size)), floor(min(max(centre + high + 0.5, 0), size))
 
 
+@inlined
+def _next_row(table: Any, rows: Any, index: int) -> int:
+    """`rows[index]`, while a later row of the table is fetched, since they are scattered through memory."""
+    later = rows[min(index + 8, len(rows) - 1)] * table.shape[1]
+    prefetch(table, later)
+    prefetch(table, later + table.shape[1] - 1)
+    return rows[index]
+
+
 @kernel
 def bin_splats(splats: Any, order: Any, height: int) -> tuple[Any, Any, Any]:
     """The splats in `order`; the indices of those in each band, end to end; and where each band's begin."""
     ordered, bands = np.empty((len(order), SORTED_FIELDS), np.float32), np.empty((len(order), 2), np.int32)
     starts = np.zeros(-(-height // TILE) + 2, np.int64)
     for n in range(len(order)):
+        source = _next_row(splats, order, n)
         for field in range(FIELDS):
-            ordered[n, field] = splats[order[n], field]
+            ordered[n, field] = splats[source, field]
         a, b, c = np.float64(ordered[n, 2]), np.float64(ordered[n, 3]), np.float64(ordered[n, 4])
         log_opacity = log(ordered[n, OPACITY])
         spread = 2 * max(log_opacity - CUTOFF, 0) / max(a * c - b * b, 1e-30)
@@ -104,7 +114,8 @@ def _composite(splats: Any, members: Any, top: int, picture: Any) -> None:
     state, covered = np.zeros(tiles * TILE * SLOTS * TILE, np.float32), np.zeros(tiles, np.bool_)
     for at in range(0, len(state), SLOTS * TILE):
         store(state, at + LIGHT, filled(1))
-    for n in members:
+    for member in range(len(members)):
+        n = _next_row(splats, members, member)
         first, last, start, stop = _reach(splats, n, top, rows, width)
         a, b, c = filled(splats[n, 2]) * -0.5, filled(splats[n, 3]) * -1, filled(splats[n, 4]) * -0.5
         red, green, blue, depth = splats[n, RED], splats[n, RED + 1], splats[n, RED + 2], splats[n, DEPTH]
@@ -150,7 +161,7 @@ def _composite_backward(splats: Any, members: Any, top: int, picture: Any, g_pic
                 behind += g_picture[channel, top + row, column] * picture[channel, top + row, column]
             state[at + LIGHT], state[at + BEHIND] = 1, behind
     for member in range(len(members)):
-        n = members[member]
+        n = _next_row(splats, members, member)
         first, last, start, stop = _reach(splats, n, top, rows, width)
         a, b, c = filled(splats[n, 2]) * -0.5, filled(splats[n, 3]) * -1, filled(splats[n, 4]) * -0.5
         red, green, blue, depth = splats[n, RED], splats[n, RED + 1], splats[n, RED + 2], splats[n, DEPTH]
@@ -210,8 +221,8 @@ def composite_backward(splats: Any, members: Any, starts: Any, picture: Any, g: 
 
 
 @kernel
-def gather_shares(shares: Any, members: Any, order: Any, out: Any) -> None:
-    for member in range(len(members)):
-        n = order[members[member]]
+def gather_shares(shares: Any, owners: Any, out: Any) -> None:
+    for member in range(len(owners)):
+        n = _next_row(out, owners, member)
         for field in range(FIELDS):
             out[n, field] += shares[member, field]

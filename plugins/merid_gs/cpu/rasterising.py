@@ -43,7 +43,7 @@ class Rasterise(torch.autograd.Function):
         g_picture = torch.cat([g_colour, g_depth[None], g_alpha[None]]).contiguous().numpy()
         shares, g_splats = np.empty((len(members), FIELDS), np.float32), np.zeros_like(splats)
         composite_backward(ordered, members, starts, picture, g_picture, shares, workers())
-        gather_shares(shares, members, order, g_splats)
+        gather_shares(shares, order[members], g_splats)
         gradients = tuple(torch.zeros(each.shape, dtype=torch.float32) for each in gaussians)
         project_backward(tuple(gaussians), view, splats, g_splats, _arrays(gradients), workers())
         return None, *gradients
