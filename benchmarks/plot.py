@@ -27,7 +27,7 @@ PEERS = {
 if __name__ == "__main__":
     rows = map(json.loads, Path(sys.argv[1]).read_text().splitlines())
     seconds = {row["model"]: row["python_s"] for row in rows if row["size"] == "600x400"}
-    scores = {name: zoo.build(name).recipe.results.scores for name in zoo.list_models()}
+    scores = {name: zoo.build(name).recipe.results.scores for name in zoo.list_models() if name in seconds}
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     for axes, (test_set, peers) in zip(figure.subplots(1, 2), PEERS.items(), strict=True):
         points = [(name, ms / PEERS_YARDSTICK, psnr, "grey") for name, (ms, psnr) in peers.items()]

@@ -1,5 +1,6 @@
 """Run `zoo reconstruct` on the test scenes: python benchmarks/scenes.py RUNS STUDY ... [scene.KEY=VALUE ...]
 
+A study is `mouse`, `unposed`, or a recipe to run on LOM; `STUDY:SCENE` keeps to one scene.
 Prints a JSON line for each run. Each is the whole command, in a process of its own.
 """
 
@@ -50,8 +51,10 @@ def commands(study, runs):
 if __name__ == "__main__":
     runs, words = Path(sys.argv[1]).absolute(), sys.argv[2:]
     overrides = [word for word in words if "=" in word]
-    for study in (word for word in words if "=" not in word):
+    for study, _, only in (word.partition(":") for word in words if "=" not in word):
         for name, arguments in commands(study, runs).items():
+            if only not in ("", name):
+                continue
             out, started = runs / f"{study}-{name}", time.perf_counter()
             peak = run("-m", "zoo", "reconstruct", *arguments, *overrides, "--out", out)[1]
             scores = json.loads((out / "metrics.json").read_text())

@@ -96,6 +96,7 @@ def main():
     from zoo.listing import list_recipes
 
     tasks = {row["name"]: row["task"] for row in list_recipes(variants=False) if row["trained"]}
+    del tasks["merid-gs"]  # its 2D network is merid
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=[YARDSTICK, "glfs-paper", *tasks])
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["600x400", "1080p", "12MP"])

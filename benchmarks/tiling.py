@@ -15,7 +15,7 @@ if __name__ == "__main__":
     noise = np.random.default_rng(0).normal(0, 0.005, (HEIGHT, WIDTH, 3))
     photo = np.asarray(Image.fromarray(coffee()).resize((WIDTH, HEIGHT))) / 255
     ramp = np.add.outer(np.linspace(0, 0.2, HEIGHT), np.linspace(0.1, 0.7, WIDTH))[..., None] * (1, 0.9, 0.8)
-    for name in sys.argv[1:] or zoo.list_models():
+    for name in sys.argv[1:] or ("swift-lowlight", "glfs", "merid", "fi-gaussian"):
         model, errors = zoo.build(name), []
         for clear, grain in ((photo, noise), (ramp, 0)):
             degraded = ((clear * 0.5 + 0.42 if model.task == "dehaze" else clear / 7) + grain).clip(0, 1)
