@@ -1,6 +1,6 @@
 """Run `zoo reconstruct` on the test scenes: python benchmarks/scenes.py RUNS STUDY ... [scene.KEY=VALUE ...]
 
-A study is `mouse`, `unposed`, or a recipe to run on LOM; `STUDY:SCENE` keeps to one scene.
+A study is `mouse`, `unposed`, or a recipe to run on LOM, as `RECIPE` or `RECIPE+MODEL`. `STUDY:SCENE` keeps to one scene.
 Prints a JSON line for each run. Each is the whole command, in a process of its own.
 """
 
@@ -45,7 +45,8 @@ def commands(study, runs):
                 shutil.copytree(scenes / name / part, runs / name / part, dirs_exist_ok=True)
             shutil.copy(scenes / name / "transforms_test.json", runs / name)  # only its names are used
         return {name: (runs / name, *SCORED) for name in LOM}
-    return {name: (scenes / name, *SCORED, "--recipe", study) for name in LOM}
+    recipe, _, model = study.partition("+")
+    return {name: (scenes / name, *SCORED, "--recipe", recipe, "-m", model or "merid-gs") for name in LOM}
 
 
 if __name__ == "__main__":

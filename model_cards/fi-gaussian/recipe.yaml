@@ -69,5 +69,5 @@ card: {data: 'Synthetic haze over 1,158 photos of NYU Depth v2 (Silberman et al.
     choose the weights. Compute lists each stage of training, and the recipe below is the last one''s.',
   terms: 'BSDS500 is for non-commercial research and the other sets state no licence, so treat these weights
     as for non-commercial research. The code is Apache-2.0.', limits: 'An eighth of the paper''s width,
-    without the contrastive loss. It has seen only white, synthetic haze, so it does little for real,
-    coloured haze, and it changes clear photos too.'}
+    without the contrastive loss. It has seen only white, synthetic haze, so it can make real, coloured
+    haze worse, and it changes clear photos too.'}

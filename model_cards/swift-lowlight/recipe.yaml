@@ -59,6 +59,7 @@ card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018), with 2
     and the same photos unchanged. Compute lists each stage of training, and the recipe below is the last
     one''s.', terms: 'BSDS500 is for non-commercial research and the other sets state no licence, so treat
     these weights as for non-commercial research. The code is Apache-2.0.', limits: 'It chooses the exposure
-    itself; lower the strength to keep a night darker. Its denoiser is small, so very dark or heavily
-    compressed photos come out soft or blotchy. Fourteen of LOL''s 15 test scenes also occur in its training
-    set, so a LOL score partly measures memory; LOM is another camera, never trained on.'}
+    itself, and can lift a night that is mostly sky to a grainy grey; lower the strength for those. Its
+    denoiser is small, so very dark or heavily compressed photos come out soft or blotchy. Fourteen of
+    LOL''s 15 test scenes also occur in its training set, so a LOL score partly measures memory; LOM is
+    another camera, never trained on.'}
