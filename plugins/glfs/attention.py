@@ -92,9 +92,12 @@ class GaussianBiasAttention(SelfAttention):
         if torch.compiler.is_exporting():
             return chunk(queries, centres, inverse_covariances)
         size = max(BIAS_ELEMENTS // keys.shape[2], MIN_CHUNK)
-        parts = zip(queries.split(size, 2), centres.split(size, 1), inverse_covariances.split(size, 1), strict=True)
         run = _recomputed(chunk) if torch.is_grad_enabled() and queries.shape[2] > size else chunk
-        return torch.cat([run(*part) for part in parts], 2)
+        # Filled in place: small results kept between the large biases would fragment the heap by gigabytes.
+        attended = torch.empty_like(queries)
+        for part in (slice(start, start + size) for start in range(0, queries.shape[2], size)):
+            attended[:, :, part] = run(queries[:, :, part], centres[:, part], inverse_covariances[:, part])
+        return attended
 
 
 def _middle(features: Tensor) -> slice:
