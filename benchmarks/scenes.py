@@ -1,6 +1,7 @@
 """Run `zoo reconstruct` on the test scenes: python benchmarks/scenes.py RUNS STUDY ... [scene.KEY=VALUE ...]
 
-A study is `mouse`, `unposed`, or a recipe to run on LOM, as `RECIPE` or `RECIPE+MODEL`. `STUDY:SCENE` keeps to one scene.
+A study is `mouse`, `unposed`, or a recipe to run on LOM, as `RECIPE` or `RECIPE+MODEL`.
+`STUDY:SCENE` keeps to one scene.
 Prints a JSON line for each run. Each is the whole command, in a process of its own.
 """
 
