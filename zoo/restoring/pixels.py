@@ -104,8 +104,13 @@ def _fits(pixels: np.ndarray, side: int) -> bool:
 
 
 def _sample(pixels: np.ndarray, tiling: Tiling) -> np.ndarray:
-    """A mosaic of patches from all over the photo. Unlike a smaller copy, it has the photo's own noise."""
+    """What stands for the photo: a mosaic of patches, which keeps its texture, or evenly spread pixels, which have
+    no seams. It is the one that adds less roughness to the photo's own.
+    """
     if _fits(pixels, tiling.whole):
         return to_float(pixels)
     count = max(tiling.whole // SURVEY_PATCH, 1)
-    return to_float(pixels[np.ix_(*(bands(side, count, SURVEY_PATCH) for side in pixels.shape[:2]))])
+    mosaic = [bands(side, count, SURVEY_PATCH) for side in pixels.shape[:2]]
+    even = [spread(np.arange(len(each)), len(each), side) for each, side in zip(mosaic, pixels.shape, strict=False)]
+    samples = (to_float(pixels[np.ix_(*indices)]) for indices in (mosaic, even))
+    return min(samples, key=lambda sample: sum(np.square(np.diff(sample, axis=axis)).mean() for axis in (0, 1)))
