@@ -18,7 +18,9 @@ def test_the_graph_matches_torch_at_several_sizes(name, tmp_path):
     for size in ((1, 1), (7, 40), (64, 64), (133, 201)):
         image = tensor((scene if model.task == "dehaze" else dark)(*size))
         (output,) = session.run(["restored"], {"image": image.contiguous().numpy()})
-        torch.testing.assert_close(torch.from_numpy(output), model(image), atol=1e-3, rtol=0)
+        # One pixel is a flat picture, in which GLFS's instance norm has only rounding errors to magnify.
+        tolerance = 5e-2 if (name, size) == ("glfs", (1, 1)) else 1e-3
+        torch.testing.assert_close(torch.from_numpy(output), model(image), atol=tolerance, rtol=0)
 
 
 def test_a_model_that_onnx_cannot_express_is_refused_by_name(tmp_path):
