@@ -50,7 +50,8 @@ def find_capture(scene: Path, images: Path | None, references: Path | None, pose
         photo = photos[assign([name], photos).get(name) or next(iter(photos))]
         return read_picture(photo).pixels.shape[1::-1]
 
-    test_file = next((each for each in (scene / TEST_FILE, (poses or scene) / TEST_FILE) if each.is_file()), None)
+    beside_poses = poses.parent if poses and poses.is_file() else poses or scene
+    test_file = next((each for each in (scene / TEST_FILE, beside_poses / TEST_FILE) if each.is_file()), None)
     held_out = frame_names(test_file) if test_file else []
     found = find_poses(poses or scene, size_of, held_out)
     if poses and not found:

@@ -70,6 +70,13 @@ def test_held_out_views_never_reach_training_or_adaptation(capture, copy, tmp_pa
         assert (runs[0] / name).read_bytes() == (runs[1] / name).read_bytes()
 
 
+def test_the_test_file_beside_a_given_pose_file_holds_its_views_out(copy, tmp_path):
+    (copy / "transforms_test.json").rename(tmp_path / "transforms_test.json")
+    poses = write_frames(tmp_path / "transforms_train.json", [v for v in true_views() if v.name[:-4] not in HELD_OUT])
+    run = zoo.reconstruct(copy, tmp_path / "run", references="high", poses=poses, overrides=QUICK)
+    assert (metrics(run)["counts"]["training"], sorted(metrics(run)["views"])) == (10, list(HELD_OUT))
+
+
 def test_a_killed_run_resumes_to_the_same_scene(capture, tmp_path, monkeypatch):
     options = {"references": "high", "overrides": QUICK | {"scene.steps": 160, "scene.checkpoint_minutes": 0}}
     whole, write = zoo.reconstruct(capture, tmp_path / "whole", **options), optimising.write_checkpoint
