@@ -9,9 +9,9 @@ from pathlib import Path
 from sets import SETS, score
 
 import zoo
+from zoo.engines.onnx_engine import GRAPH_FILE
 from zoo.recipes.parsing import read
 from zoo.recipes.schema import load_recipe
-from zoo.restoring.onnx_engine import GRAPH_FILE
 
 
 def recipe_of(name):

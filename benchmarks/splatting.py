@@ -14,13 +14,13 @@ from zoo_plugins.merid_gs.seeding import seed
 from zoo_plugins.merid_gs.splats import Splats
 from zoo_plugins.merid_gs.targets import Target
 
+from zoo.engines.torch_engine import choose_device
+from zoo.interfaces.procedure import Objective
 from zoo.interfaces.renderer import Gaussians, renderer_for
 from zoo.recipes.schema import load_recipe
-from zoo.restoring.torch_engine import choose_device
 from zoo.scenes.capture import find_poses
 from zoo.scenes.photos import read_photo
 from zoo.scenes.rendering import open_scene
-from zoo.training.procedure import Objective
 
 STEPS, DEPTH = 96, 10.0
 

@@ -10,12 +10,12 @@ import torch
 import zoo
 from zoo import catalogue
 from zoo.data.folders import PairedFolders
-from zoo.data.framing import Augment, Framing
+from zoo.interfaces.framing import Augment, Framing
+from zoo.interfaces.procedure import Objective
 from zoo.models.building import assemble
 from zoo.recipes.parsing import read
 from zoo.recipes.schema import load_recipe
 from zoo.training.batches import Batches
-from zoo.training.procedure import Objective
 
 
 def reduced(name):

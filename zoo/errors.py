@@ -1,6 +1,6 @@
 """The error that a user's mistake raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from importlib.util import find_spec
@@ -26,3 +26,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
     if find_spec(module) is None:
         raise ZooError(f'this needs {module}; in the zoo\'s folder, run: pip install ".[{extra}]"')
     return import_module(module)
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(str(name) for name in names[:most]) + more

@@ -9,11 +9,11 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
+from zoo.engines.torch_engine import evaluating
 from zoo.interfaces.backbone import Backbone
-from zoo.media.picture import from_float, to_float
 from zoo.media.reading import read_picture
 from zoo.models.building import build
-from zoo.restoring.torch_engine import evaluating
+from zoo.ops.pixels import from_float, to_float
 
 SIDE = 512
 LEAST = 320  # a smaller photo is drawn larger, so that its captions fit

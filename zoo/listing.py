@@ -31,6 +31,7 @@ def list_recipes(variants: bool) -> list[dict[str, object]]:
 def list_components() -> list[dict[str, object]]:
     from zoo.registry import Component
 
+    import_module("zoo.interfaces.importer")
     import_module("zoo.recipes.schema")  # the core's interfaces and components
     plugins.import_components()
     rows: list[dict[str, object]] = []

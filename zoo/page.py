@@ -19,7 +19,7 @@ from zoo.media.picture import FORMATS, Picture
 from zoo.media.reading import MAX_BYTES, read_picture
 from zoo.media.writing import converted, write_picture
 from zoo.models.building import build
-from zoo.restoring.engine import open_engine
+from zoo.restoring.opening import open_engine
 from zoo.restoring.pixels import Options, restore_picture
 
 PREVIEW = 1600

@@ -13,8 +13,8 @@ from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.loss import Loss
 from zoo.interfaces.prior import Chain, Prior, check_needs
 from zoo.interfaces.renderer import Camera, Gaussians, Renderer
+from zoo.interfaces.slots import Slot
 from zoo.models.folder import load_weights, serialise
-from zoo.slots import Slot
 
 SIZES = (32, 32), (19, 45)
 CHANNELS = 8

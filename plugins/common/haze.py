@@ -5,12 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo import register
-from zoo.data.folders import check_same_size
-from zoo.data.framing import Frame
-from zoo.data.pairing import Pair, listed, match, subfolders
-from zoo.media.picture import to_float
-from zoo.slots import NonNegative, Share
+from zoo import Frame, NonNegative, Share, listed, register
+from zoo.data import Pair, check_same_size, match, subfolders
+from zoo.ops import to_float
 
 from .synthesis import Synthetic, record, tint
 
@@ -52,7 +49,7 @@ class SyntheticHaze(Synthetic):
         for folder in subfolders(root, ("depth",)):
             pairing = match(self.folder, folder)
             self.depths = dict(pairing.pairs)
-            self.photos = [each for each in self.photos if not each.is_relative_to(folder)]
+            self.trained = [each for each in self.trained if not each.is_relative_to(folder)]
             self.held = [each for each in self.held if not each.is_relative_to(folder)]
             if pairing.unmatched_targets:
                 log.warning("depth maps without a photo: %s", listed(pairing.unmatched_targets))

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, register, whole_photo
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, register, whole_photo
 
 LUMA = (0.299, 0.587, 0.114)
 

@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo import Distance, register
-from zoo.evaluation.fidelity import ssim_terms
+from zoo.ops import ssim_terms
 
 
 def differences(image: Tensor) -> tuple[Tensor, Tensor]:

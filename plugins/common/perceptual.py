@@ -4,10 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Distance, ZooError, register
-from zoo.errors import unknown
-from zoo.interfaces.loss import Pairs
-from zoo.slots import Count
+from zoo import Count, Distance, Pairs, ZooError, register, unknown
 
 
 class Features(nn.Module):

@@ -8,14 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from zoo import DataSource, ZooError, register
-from zoo.data.folders import some, validation_frame
-from zoo.data.framing import Example, Frame, Framing
-from zoo.data.pairing import TARGET_NAMES, pictures, subfolders
-from zoo.data.source import Photos
-from zoo.data.splitting import group_scenes, hold_out
-from zoo.media.picture import from_float, to_float
-from zoo.slots import Share
+from zoo import DataSource, Example, Frame, Framing, Share, ZooError, register
+from zoo.data import TARGET_NAMES, PhotoCache, group_scenes, hold_out, pictures, some, subfolders, validation_frame
+from zoo.ops import from_float, to_float
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -44,10 +39,10 @@ class Synthetic(DataSource):
 
     def __init__(self, root: Path, validation: Share = 0.03) -> None:
         self.folder = next(iter(subfolders(root, TARGET_NAMES)), root)
-        self.read = Photos()
+        self.read = PhotoCache()
         photos = pictures(self.folder)
         held = hold_out(group_scenes(photos, self.read), validation)
-        self.photos, self.held = [each for each in photos if each not in held], sorted(held)
+        self.trained, self.held = [each for each in photos if each not in held], sorted(held)
 
     @abstractmethod
     def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -57,10 +52,13 @@ class Synthetic(DataSource):
         return float(to_float(self.read(photo)[::16, ::16]).mean())
 
     def __len__(self) -> int:
-        return len(self.photos)
+        return len(self.trained)
+
+    def photos(self) -> list[Path]:
+        return self.trained
 
     def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
-        photo = self.photos[rng.integers(len(self.photos))]
+        photo = self.trained[rng.integers(len(self.trained))]
         frame = framing.draw(rng, *self.read(photo).shape[:2])
         return frame.example(*self.degrade(rng, frame, photo))
 
@@ -72,12 +70,12 @@ class Synthetic(DataSource):
 
 @register()
 class GoodPhotos(Synthetic):
-    """Photos that must come back unchanged. Those with a mean under `darkest` are left out."""
+    """PhotoCache that must come back unchanged. Those with a mean under `darkest` are left out."""
 
     def __init__(self, root: Path, validation: Share = 0.03, darkest: Share = 0.0) -> None:
         super().__init__(root, validation)
-        self.photos, self.held = ([p for p in each if self.mean(p) >= darkest] for each in (self.photos, self.held))
-        if not self.photos:
+        self.trained, self.held = ([p for p in each if self.mean(p) >= darkest] for each in (self.trained, self.held))
+        if not self.trained:
             raise ZooError(f"no photo in {root} has a mean of {darkest} or more")
 
     def degrade(self, rng: np.random.Generator, frame: Frame, photo: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from zoo import Prior, Slot, register
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, Slot, register
 
 from ..common.layers import conv, global_mean
 

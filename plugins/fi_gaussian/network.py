@@ -3,10 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from zoo import Backbone, Prior, Slot, register
-from zoo.interfaces.prior import Chain, ChainSlot, Context, Maps
-from zoo.restoring.tiles import Tiling
-from zoo.slots import Count
+from zoo import Backbone, Chain, ChainSlot, Context, Count, Maps, Prior, Slot, Tiling, register
 
 from ..common.layers import SqueezeExcitation, conv
 from .figs import FiGS
@@ -69,7 +66,8 @@ class FiGaussian(Backbone):
         self.tail = nn.Sequential(conv(width, 2 * width, 1), nn.GELU(), conv(2 * width, 3, 1))
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        features, skips, maps = self.stem(4 * image - 2), [], Maps()
+        features, skips = self.stem(4 * image - 2), []
+        maps: Maps = {}
         for stage in self.encoder:
             skips.append(features)
             features, made = stage(features, {**context, **maps})

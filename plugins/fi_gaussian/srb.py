@@ -7,9 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from zoo import Prior, Slot, register, whole_photo
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count
+from zoo import Context, Count, Maps, Prior, Slot, register, whole_photo
 
 from ..common.layers import conv, global_mean
 from .figs import FiGS

@@ -6,9 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, ZooError, register, whole_photo
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count, Share
+from zoo import Context, Count, Maps, Prior, Share, ZooError, register, whole_photo
 
 from ..common.layers import resize, to_grid, to_tokens
 from .figures import ellipses, splatted_field

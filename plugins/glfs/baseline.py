@@ -2,9 +2,7 @@
 
 from torch import Tensor, nn
 
-from zoo import Backbone, Prior, Slot, register
-from zoo.interfaces.prior import Chain, Context, Maps
-from zoo.slots import Count
+from zoo import Backbone, Chain, Context, Count, Maps, Prior, Slot, register
 
 from ..common.layers import InstanceNorm, conv
 from .generator import initialise, normed

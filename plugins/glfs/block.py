@@ -3,9 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, Slot, register
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count, Share
+from zoo import Context, Count, Maps, Prior, Share, Slot, register
 
 from ..common.layers import conv, to_grid, to_tokens
 from .attention import GaussianBiasAttention

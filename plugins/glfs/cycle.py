@@ -8,9 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Backbone, Procedure, register
-from zoo.slots import Count, Natural
-from zoo.training.procedure import Objective, Tensors
+from zoo import Backbone, Count, Natural, Objective, Procedure, Tensors, register
 
 from ..common.layers import InstanceNorm
 from .generator import initialise

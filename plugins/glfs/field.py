@@ -4,10 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, register
-from zoo.evaluation.fidelity import gaussian_kernel
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count
+from zoo import Context, Count, Maps, Prior, register
+from zoo.ops import gaussian_kernel
 
 from ..common.layers import conv, resize
 

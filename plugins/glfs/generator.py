@@ -4,9 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Backbone, Prior, Slot, register
-from zoo.interfaces.prior import Chain, Context, Maps
-from zoo.slots import Count, Share
+from zoo import Backbone, Chain, Context, Count, Maps, Prior, Share, Slot, register
 
 from ..common.layers import InstanceNorm, SqueezeExcitation, conv, to_grid, to_tokens
 from .block import GSViTBlock

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, register
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, register
 
 from ..common.layers import resize, to_grid, to_tokens
 

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo import Distance, Loss, register
-from zoo.slots import Count, Share
+from zoo import Count, Distance, Loss, Share, register
 
 from ..common.layers import luminance
 from ..common.losses import differences

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, register
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, register
 
 from ..common.layers import conv, resize
 from .geometry import GEOMETRY, place_gaussians

@@ -4,9 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, ZooError, register, whole_photo
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count
+from zoo import Context, Count, Maps, Prior, ZooError, register, whole_photo
 
 from ..common.layers import conv, global_mean, resize, to_grid, to_tokens
 from .retinex import STATE, STATE_CHANNELS

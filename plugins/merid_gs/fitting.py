@@ -7,12 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo import ZooError
-from zoo.interfaces.pipeline import Change, Job
-from zoo.interfaces.renderer import Gaussians
-from zoo.scenes.paths import focus
-from zoo.training.procedure import Objective
-from zoo.training.schedule import Budget
+from zoo import Budget, Gaussians, Job, Objective, Transform, ZooError
+from zoo.scenes import focus
 
 from .lighting import light
 from .optimising import FIRST, Optimiser, optimise
@@ -22,7 +18,7 @@ from .splats import Splats
 from .targets import Target, locate
 
 
-def fit(settings: MeridGS, job: Job, enhance: Change) -> tuple[Gaussians, Change]:
+def fit(settings: MeridGS, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
     if not (settings.steps or settings.minutes):
         raise ZooError("the scene has no budget; set scene.steps or scene.minutes")
     objective, most = Objective(settings.losses, job.device), settings.gaussians

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from zoo.interfaces.renderer import Gaussians
+from zoo import Gaussians
 
 from .targets import FEW_SEEN, Target, locate, spread
 

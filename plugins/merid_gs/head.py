@@ -2,9 +2,7 @@
 
 from torch import Tensor, nn
 
-from zoo import Prior, register
-from zoo.interfaces.prior import Context, Maps
-from zoo.slots import Count
+from zoo import Context, Count, Maps, Prior, register
 
 
 @register()

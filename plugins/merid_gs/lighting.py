@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.interfaces.pipeline import Change, Job, Shot, unchanged
-from zoo.scenes.photos import check_reference, read_photo, resized, size_of
-from zoo.training.adapting import fit_head
+from zoo import Job, Shot, Transform, fit_head, unchanged
+from zoo.scenes import check_reference, read_photo, resized, size_of
 
 from .exposure import view_gains
 from .pipeline import MeridGS
@@ -21,7 +20,7 @@ log = logging.getLogger("zoo")
 POOL = 4  # colours are averaged over this many pixels a side: noise would flatten the fitted head
 
 
-def light(settings: MeridGS, job: Job, enhance: Change) -> tuple[list[Target], Change]:
+def light(settings: MeridGS, job: Job, enhance: Transform) -> tuple[list[Target], Transform]:
     """The targets, and what to do to a picture drawn of the scene that is fitted to them."""
     shots, points = job.shots, torch.from_numpy(job.points).float()
     splatted = spread(range(len(shots)), max(round((1 - settings.adaptation) * len(shots)), 2))
@@ -42,7 +41,7 @@ def light(settings: MeridGS, job: Job, enhance: Change) -> tuple[list[Target], C
     return [_sharper(targets[n], references.get(n) if settings.splat_references else None) for n in splatted], unchanged
 
 
-def _changed(targets: Sequence[Target], changes: Sequence[Change]) -> list[Target]:
+def _changed(targets: Sequence[Target], changes: Sequence[Transform]) -> list[Target]:
     pairs = zip(targets, changes, strict=True)
     return [target._replace(picture=change(target.picture.float()).clamp(0, 1).half()) for target, change in pairs]
 
@@ -54,7 +53,7 @@ def _reference(shot: Shot, pixels: int) -> Target:
     return Target.of(shot.view, resized(photo.pixels, size_of(shot.enhanced)))
 
 
-def _head(settings: MeridGS, targets: Sequence[Target], references: dict[int, Target]) -> Change:
+def _head(settings: MeridGS, targets: Sequence[Target], references: dict[int, Target]) -> Transform:
     if not (settings.head and references):
         return unchanged
 

@@ -7,9 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from zoo import Backbone, Prior, Slot, register
-from zoo.interfaces.prior import Chain, Context, Maps
-from zoo.slots import Count
+from zoo import Backbone, Chain, Context, Count, Maps, Prior, Slot, register
 
 from ..common.layers import conv, to_grid, to_tokens
 from .attention import ISFGA

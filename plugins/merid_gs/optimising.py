@@ -10,13 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.errors import ZooError
-from zoo.interfaces.pipeline import Job
-from zoo.interfaces.renderer import Gaussians, Renderer
-from zoo.progress import progress_bar
-from zoo.training.checkpoint import write_checkpoint
-from zoo.training.procedure import Objective
-from zoo.training.schedule import Budget
+from zoo import Budget, Gaussians, Job, Objective, Renderer, ZooError, progress_bar
 
 from .free_space import FreeSpace
 from .splats import Splats
@@ -90,7 +84,7 @@ def optimise(
             if record.step % 10 == 0:
                 show(progress, f"step {record.step}, {len(splats):,} Gaussians, loss {float(loss):.4f}")
             if record.seconds - saved_at >= checkpoint_seconds or budget.progress(record.step, record.seconds) >= 1:
-                write_checkpoint(job.folder, record, splats.state)
+                job.checkpoint(splats.state)
                 saved_at = record.seconds
     with torch.no_grad():
         gaussians = splats.gaussians()

@@ -3,10 +3,8 @@
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo import Distance, register
-from zoo.evaluation.fidelity import WINDOW, ssim_terms
-from zoo.interfaces.loss import Pairs
-from zoo.slots import Share
+from zoo import Distance, Pairs, Share, register
+from zoo.ops import SSIM_WINDOW, ssim_terms
 
 
 @register()
@@ -18,7 +16,7 @@ class Photometric(Distance):
         self.ssim = ssim
 
     def distance(self, output: Tensor, target: Tensor) -> Tensor:
-        fits = output.shape == target.shape and min(output.shape[2:]) >= WINDOW
+        fits = output.shape == target.shape and min(output.shape[2:]) >= SSIM_WINDOW
         if output.is_cpu and fits and not target.requires_grad:
             from .cpu.similarity import Compare
 

@@ -5,10 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from zoo import Loss, Pipeline, Prior, Slot, register
-from zoo.interfaces.pipeline import Change, Job
-from zoo.interfaces.renderer import Gaussians
-from zoo.slots import Natural, Steps, Weighted
+from zoo import Gaussians, Job, Loss, Natural, Pipeline, Prior, Slot, Steps, Transform, Weighted, register
 
 
 @register()
@@ -26,7 +23,7 @@ class MeridGS(Pipeline):
     degree: Annotated[int, Field(ge=0, le=3)] = 3
     losses: dict[str, Weighted[Loss]] = field(default_factory=dict)
 
-    def fit(self, job: Job, enhance: Change) -> tuple[Gaussians, Change]:
+    def fit(self, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
         from .fitting import fit
 
         return fit(self, job, enhance)

@@ -4,8 +4,7 @@ from importlib import import_module
 
 import torch
 
-from zoo import Renderer, ZooError, register
-from zoo.interfaces.renderer import Camera, Gaussians, Rendering
+from zoo import Camera, Gaussians, Renderer, Rendering, ZooError, register
 
 
 @register()

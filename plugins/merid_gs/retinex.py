@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, Slot, register, whole_photo
-from zoo.evaluation.fidelity import gaussian_kernel
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, Slot, register, whole_photo
+from zoo.ops import gaussian_kernel
 
 from ..common.layers import conv, luminance, resize, to_tokens
 

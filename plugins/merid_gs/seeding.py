@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.interfaces.renderer import FLAT_HARMONIC, Gaussians
+from zoo import SH_C0, Gaussians
 
 from .targets import FEW_SEEN, Target, colours_at, colours_in, locate, spread, unproject
 
@@ -57,7 +57,7 @@ def _backdrop(targets: Sequence[Target], points: Tensor, depth: float, most: int
 def _blobs(means: Tensor, sizes: Tensor, colours: Tensor, opacity: float) -> Gaussians:
     """Round Gaussians, turned at random so that they do not all split along one axis."""
     quaternions = F.normalize(torch.randn(len(means), 4, generator=torch.Generator().manual_seed(0)))
-    harmonics = (colours[:, None] - 0.5) / FLAT_HARMONIC
+    harmonics = (colours[:, None] - 0.5) / SH_C0
     return Gaussians(means, quaternions, sizes[:, None].repeat(1, 3), torch.full([len(means)], opacity), harmonics)
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.interfaces.renderer import Camera, Gaussians
+from zoo import Camera, Gaussians
 
 # Each learning rate at the start, and the share of it that is left at the end. The means' is per unit of depth.
 RATES = {

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.interfaces.renderer import Camera
-from zoo.scenes.views import View
+from zoo import Camera, View
 
 FEW_SEEN = 20  # points, under which they say little of a view
 Item = TypeVar("Item")

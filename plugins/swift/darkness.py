@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from zoo import register
-from zoo.data.framing import Frame
-from zoo.slots import Positive, Share
+from zoo import Frame, Positive, Share, register
 
 from ..common.synthesis import Synthetic, log_uniform, record, tint
 

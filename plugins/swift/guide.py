@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Prior, Slot
-from zoo.interfaces.prior import Context, Maps
+from zoo import Context, Maps, Prior, Slot
 
 from ..common.layers import average, conv
 
@@ -46,7 +45,8 @@ class Guide(nn.Module):
                 each.mul_(0.1)
 
     def forward(self, thumbnail: Tensor, context: Context) -> tuple[Tensor, Tensor, Maps]:
-        features, levels, maps = _cues(thumbnail), [], Maps()
+        features, levels = _cues(thumbnail), []
+        maps: Maps = {}
         for index, (down, mix) in enumerate(zip(self.down, self.mix, strict=True)):
             features = down(features)
             features = features + mix(features)

@@ -4,10 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo import Backbone, Prior, Slot, register
-from zoo.interfaces.prior import ChainSlot, Context, Maps
-from zoo.restoring.tiles import Tiling
-from zoo.slots import Count, Share
+from zoo import Backbone, ChainSlot, Context, Count, Maps, Prior, Share, Slot, Tiling, register
+from zoo.ops import bilinear_weights
 
 from ..common.layers import conv
 from .guide import Guide, double, relu_conv
@@ -27,8 +25,7 @@ def sample_window(maps: Tensor, window: Tensor, height: int, width: int) -> Tens
 
     def weights(start: Tensor, extent: Tensor, count: int, cells: int) -> Tensor:
         shares = start[:, None] + extent[:, None] * ((torch.arange(count, device=maps.device) + 0.5) / count)
-        positions = (shares * cells - 0.5).clamp(0, cells - 1)
-        return (1 - (positions[..., None] - torch.arange(cells, device=maps.device)).abs()).relu()
+        return bilinear_weights(shares, torch.arange(cells, device=maps.device))
 
     left, top, across, down = window.unbind(1)
     with torch.autocast(maps.device.type, enabled=False):

@@ -8,10 +8,11 @@ import pycolmap
 import torch
 from samples import save
 
-from zoo.interfaces.renderer import FLAT_HARMONIC, Gaussians, renderer_for
+from zoo.interfaces.renderer import SH_C0, Gaussians, renderer_for
+from zoo.interfaces.view import View
 from zoo.scenes.paths import looking
+from zoo.scenes.poses import make_lens
 from zoo.scenes.rendering import Painter
-from zoo.scenes.views import View, make_lens
 
 HELD_OUT = ("3", "8")
 QUICK = {"scene.steps": 12, "scene.gaussians": 1000, "scene.head_steps": 20, "scene.minutes": None}
@@ -24,7 +25,7 @@ def true_scene(count=1500):
     means = torch.stack([x, y, 0.5 * (2 * x).sin() * (2 * y).cos()], 1)
     colours = 0.15 + 0.5 * torch.rand(count, 1, 1, generator=chance) + 0.2 * torch.rand(count, 1, 3, generator=chance)
     sizes = torch.full((count, 3), 3.3 / count**0.5)
-    return Gaussians(means, torch.ones(count, 4), sizes, torch.full([count], 0.95), (colours - 0.5) / FLAT_HARMONIC)
+    return Gaussians(means, torch.ones(count, 4), sizes, torch.full([count], 0.95), (colours - 0.5) / SH_C0)
 
 
 def true_views(size=(64, 48), count=12, distortion=0.08):

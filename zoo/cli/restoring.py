@@ -33,8 +33,9 @@ def _add_command(task: str, tag: str, default: str, summary: str) -> None:
         tta: Tta = False,
         device: Device = None,
     ) -> None:
-        from zoo.restoring.engine import Engine, open_engine
+        from zoo.engines.engine import Engine
         from zoo.restoring.jobs import run_jobs
+        from zoo.restoring.opening import open_engine
         from zoo.restoring.pixels import Options
         from zoo.restoring.planning import plan
 
@@ -72,7 +73,7 @@ def demo(
 
     from zoo.evaluation.sheet import draw_sheet
     from zoo.media.reading import read_picture
-    from zoo.restoring.engine import open_engine
+    from zoo.restoring.opening import open_engine
     from zoo.restoring.pixels import Options, restore_pixels
 
     names = (Path(f"demo-{number}.png" if number > 1 else "demo.png") for number in count(1))

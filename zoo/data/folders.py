@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.framing import Example, Frame, Framing
-from zoo.data.pairing import INPUT_NAMES, TARGET_NAMES, Pair, find_folder, listed, match, pictures
-from zoo.data.source import DataSource, Photos
+from zoo.data.cache import PhotoCache
+from zoo.data.pairing import INPUT_NAMES, TARGET_NAMES, Pair, find_folder, match, pictures
 from zoo.data.splitting import group_scenes, hold_out
-from zoo.errors import ZooError
+from zoo.errors import ZooError, listed
+from zoo.interfaces.framing import Example, Frame, Framing
+from zoo.interfaces.slots import NonNegative, Share
+from zoo.interfaces.source import DataSource
 from zoo.registry import register
-from zoo.slots import NonNegative, Share
 
 log = logging.getLogger("zoo")
 
@@ -57,7 +58,7 @@ class PairedFolders(DataSource):
         )
         if unmatched := pairing.unmatched_inputs + pairing.unmatched_targets:
             log.warning("%d without a partner, and left out: %s", len(unmatched), listed(unmatched))
-        self.read = Photos()
+        self.read = PhotoCache()
         self.scenes = group_scenes(sorted({pair.target for pair in pairing.pairs}), self.read)
         held = hold_out(self.scenes, validation)
         self.pairs = [pair for pair in pairing.pairs if pair.target not in held]
@@ -68,6 +69,9 @@ class PairedFolders(DataSource):
 
     def __len__(self) -> int:
         return len(self.pairs)
+
+    def photos(self) -> list[Path]:
+        return sorted({pair.target for pair in self.pairs})
 
     def load(self, pair: Pair) -> tuple[np.ndarray, np.ndarray]:
         degraded, clean = self.read(pair.input), self.read(pair.target)
@@ -98,7 +102,7 @@ class UnpairedFolders(DataSource):
         self, root: Path, inputs: Path | None = None, targets: Path | None = None, apart: bool = False
     ) -> None:
         self.paired = PairedFolders(root, inputs, targets) if apart else None
-        self.read = self.paired.read if self.paired else Photos()
+        self.read = self.paired.read if self.paired else PhotoCache()
         if self.paired:
             good = {target for scene in self.paired.scenes[::2] for target in scene}
             self.inputs = [pair.input for pair in self.paired.pairs if pair.target not in good]
@@ -111,6 +115,9 @@ class UnpairedFolders(DataSource):
 
     def __len__(self) -> int:
         return max(len(self.inputs), len(self.targets))
+
+    def photos(self) -> list[Path]:
+        return self.inputs + self.targets
 
     def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
         def one(paths: list[Path]) -> Example:

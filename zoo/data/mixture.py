@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.folders import VALIDATION_PHOTOS, PairedFolders
-from zoo.data.framing import Example, Framing
 from zoo.data.pairing import INPUT_NAMES, subfolders
-from zoo.data.source import DataSource
 from zoo.errors import ZooError
+from zoo.interfaces.framing import Example, Framing
+from zoo.interfaces.slots import Weighted
+from zoo.interfaces.source import DataSource
 from zoo.registry import register
-from zoo.slots import Weighted
 
 log = logging.getLogger("zoo")
 
@@ -43,6 +43,9 @@ class Mixture(DataSource):
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
+
+    def photos(self) -> list[Path]:
+        return sorted({photo for part in self.parts for photo in part.photos()})
 
     def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
         return self.parts[rng.choice(len(self.parts), p=self.shares)].draw(rng, framing)

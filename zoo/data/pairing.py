@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, listed
 from zoo.media.listing import walk
 from zoo.media.picture import PICTURE_SUFFIXES
 
@@ -90,11 +90,6 @@ def match_all(inputs: Path, targets: Path) -> list[Pair]:
     if pairing.unmatched_inputs:
         raise ZooError(f"{targets} has no reference for {listed(pairing.unmatched_inputs)}")
     return pairing.pairs
-
-
-def listed(paths: Sequence[Path | str], most: int = 5) -> str:
-    more = f" and {len(paths) - most} more" if len(paths) > most else ""
-    return ", ".join(str(path) for path in paths[:most]) + more
 
 
 def _names(path: Path, folder: Path) -> Iterable[str]:

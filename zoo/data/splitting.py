@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.restoring.tiles import spread
+from zoo.ops.sampling import spread
 
 # References of one scene under other light or slightly moved correlate above this; different scenes rarely do.
 SAME_SCENE = 0.85

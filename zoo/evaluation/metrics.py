@@ -11,7 +11,7 @@ import torch
 
 from zoo.errors import ZooError, unknown
 from zoo.evaluation import statistics
-from zoo.evaluation.fidelity import WINDOW, psnr, ssim
+from zoo.ops.fidelity import SSIM_WINDOW, psnr, ssim
 
 STRIP_PIXELS = 2**20
 POPULAR = ("lpips-vgg", "niqe", "musiq", "maniqa", "fid")
@@ -53,7 +53,7 @@ def _psnr(case: Case) -> float:
 
 
 def _ssim(case: Case) -> float:
-    scores, rows = _in_strips(ssim, case, WINDOW - 1)
+    scores, rows = _in_strips(ssim, case, SSIM_WINDOW - 1)
     return float(np.average(scores, weights=rows))
 
 

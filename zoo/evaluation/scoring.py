@@ -14,17 +14,18 @@ from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 
 from zoo.data.folders import check_same_size
 from zoo.data.pairing import Pair, match_all, pictures
+from zoo.engines.torch_engine import TorchEngine, choose_device, evaluating
 from zoo.errors import ZooError
 from zoo.evaluation.metrics import Case, Metric, find_metric
 from zoo.evaluation.sheet import draw_sheet, shrink
 from zoo.interfaces.backbone import Backbone
-from zoo.media.picture import Picture, from_float, to_float
+from zoo.media.picture import Picture
 from zoo.media.reading import read_picture
 from zoo.media.writing import write_picture
 from zoo.models.building import build
+from zoo.ops.pixels import from_float, to_float
 from zoo.progress import progress_bar
 from zoo.restoring.pixels import Options, restore_pixels
-from zoo.restoring.torch_engine import TorchEngine, choose_device, evaluating
 
 FLOPS_SIDE = 256
 SHEET_ROWS = 8

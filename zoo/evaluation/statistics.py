@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from zoo.restoring.tiles import spread
+from zoo.ops.sampling import spread
 
 LOE_SIDE = 50
 EME_BLOCK = 8

@@ -1,1 +1,1 @@
-"""The abstract classes that plugins implement."""
+"""The ground floor: the abstract classes that plugins implement, and every type in their signatures."""

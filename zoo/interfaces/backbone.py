@@ -1,21 +1,23 @@
 """The Backbone interface: an image in, the restored image and named maps out."""
 
+import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
 from zoo.interfaces.prior import Chain, Context, Maps, Prior
+from zoo.interfaces.tiling import Tiling
+from zoo.ops.sampling import spread
 from zoo.registry import Component
-from zoo.restoring.tiles import Tiling, spread
 
-if TYPE_CHECKING:
-    from zoo.recipes.schema import Recipe
-    from zoo.restoring.photo import Photo
+PhotoLike = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 
 # Resizing a valid image can overshoot [0, 1], but no dark 0-255 photo stays under this.
 RANGE_SLACK = 0.5
@@ -41,7 +43,7 @@ class Backbone(Component, nn.Module, ABC):
 
     def __init__(self) -> None:
         super().__init__()
-        self.recipe: Recipe | None = None
+        self.recipe: Any = None  # what `zoo.build` made it from, for the layers above
         self.head: Prior = Chain()
 
     @abstractmethod
@@ -84,7 +86,7 @@ class Backbone(Component, nn.Module, ABC):
         """The named maps for a batch, each [B,c,h,w] at the size at which the model made it."""
         return self.run(self._checked(image), {"explaining": torch.tensor(True)})[1]
 
-    def restore(self, photo: "Photo", *, strength: float = 1.0, tile: int | None = None, tta: bool = False) -> Any:
+    def restore(self, photo: PhotoLike, *, strength: float = 1.0, tile: int | None = None, tta: bool = False) -> Any:
         """Restore a photo of any size in bounded memory, and return the like (a PIL image for a path).
 
         strength: from 0, no change, to 1, the full effect.
@@ -93,9 +95,8 @@ class Backbone(Component, nn.Module, ABC):
         """
         from zoo.restoring.photo import restore_photo
         from zoo.restoring.pixels import Options
-        from zoo.restoring.torch_engine import TorchEngine
 
-        return restore_photo(TorchEngine(self), photo, Options(strength, tile, tta))
+        return restore_photo(self, photo, Options(strength, tile, tta))
 
     def reconstruct(self, scene: str | Path, out: str | Path, **options: Any) -> Path:
         """Make a 3D scene whose views this model enhances. The options are `zoo.reconstruct`'s."""

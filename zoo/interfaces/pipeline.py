@@ -4,22 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
+from zoo.interfaces.record import Record
 from zoo.interfaces.renderer import Gaussians, Renderer
+from zoo.interfaces.slots import Natural, NonNegative, Positive, Slot, Steps
+from zoo.interfaces.view import View
 from zoo.registry import Component
-from zoo.slots import Natural, NonNegative, Positive, Slot, Steps
 
-if TYPE_CHECKING:
-    from zoo.scenes.views import View
-    from zoo.training.checkpoint import Record
-
-Change = Callable[[Tensor], Tensor]  # of a picture [3,H,W]
+Transform = Callable[[Tensor], Tensor]  # of a picture [3,H,W]
 
 
 def unchanged(picture: Tensor) -> Tensor:
@@ -33,7 +31,7 @@ class Shot:
     seen: the indices of the job's points that the photo is known to show.
     """
 
-    view: "View"
+    view: View
     photo: Path | None = None
     reference: Path | None = None
     enhanced: Tensor | None = None
@@ -44,7 +42,8 @@ class Shot:
 class Job:
     """What a pipeline fits a scene to. No held-out view is among its shots.
 
-    `record` and `state` are what it last checkpointed in `folder`; at the start they are at step 0 and empty.
+    `checkpoint` saves tensors in `folder`, with `record`. `record` and `state` are what was last saved so; at the
+    start they are at step 0 and empty.
     """
 
     shots: list[Shot]
@@ -52,8 +51,9 @@ class Job:
     renderer: Renderer
     device: torch.device
     folder: Path
-    record: "Record"
+    record: Record
     state: dict[str, Tensor]
+    checkpoint: Callable[[dict[str, Tensor]], None]
 
 
 @dataclass(frozen=True)
@@ -68,5 +68,5 @@ class Pipeline(Component, ABC):
     renderer: Slot[Renderer] | None = None
 
     @abstractmethod
-    def fit(self, job: Job, enhance: Change) -> tuple[Gaussians, Change]:
+    def fit(self, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
         """The scene, and what to do to each picture that is drawn of it."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from torch import Tensor, nn
 
 from zoo.errors import ZooError
+from zoo.interfaces.slots import Slot
 from zoo.registry import Component
-from zoo.slots import Slot
 
 Context = Mapping[str, Tensor]
 Maps = dict[str, Tensor]

@@ -10,7 +10,7 @@ from zoo import plugins
 from zoo.errors import ZooError
 from zoo.registry import Component, lookup
 
-FLAT_HARMONIC = 0.28209479177387814  # a Gaussian's colour is 0.5 plus its harmonics, and this is the first
+SH_C0 = 0.28209479177387814  # the spherical harmonic of degree 0; a Gaussian's colour is 0.5 plus its harmonics
 
 
 class Gaussians(NamedTuple):

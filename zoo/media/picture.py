@@ -69,21 +69,3 @@ def check_range(pixels: np.ndarray) -> None:
     low, high = float(pixels.min()), float(pixels.max())
     if not -0.01 <= low <= high <= 1.01:
         raise ZooError(f"float pixels must be in [0, 1], not {low:g} to {high:g}; divide 0-255 values by 255")
-
-
-def peak(dtype: np.dtype) -> int:
-    return 1 if dtype.kind == "f" else np.iinfo(dtype).max
-
-
-def to_float(pixels: np.ndarray) -> np.ndarray:
-    return np.divide(pixels, peak(pixels.dtype), dtype=np.float32)
-
-
-def from_float(values: np.ndarray, dtype: Any) -> np.ndarray:
-    """Values in [0, 1], clipped and rounded to a pixel type."""
-    dtype = np.dtype(dtype)
-    scaled = np.clip(values, 0, 1)
-    if dtype.kind != "f":
-        scaled *= peak(dtype)
-        scaled += 0.5
-    return scaled.astype(dtype, copy=False)

@@ -10,7 +10,8 @@ import numpy as np
 import pyvips
 
 from zoo.errors import ZooError
-from zoo.media.picture import Picture, from_float, to_float
+from zoo.media.picture import Picture
+from zoo.ops.pixels import from_float, to_float
 
 pyvips.cache_set_max(0)  # the cache would hold on to every photo of a folder
 logging.getLogger("pyvips").setLevel(logging.ERROR)

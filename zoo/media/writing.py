@@ -8,8 +8,9 @@ import numpy as np
 
 from zoo.errors import ZooError
 from zoo.files import write_atomic
-from zoo.media.picture import FORMATS, Picture, from_float, to_float
+from zoo.media.picture import FORMATS, Picture
 from zoo.media.vips import to_vips, vips_errors
+from zoo.ops.pixels import from_float, to_float
 
 QUALITY = 95
 DEEP_FORMATS = ("PNG", "AVIF", "HEIC")  # these hold more than 8 bits, and TIFF holds any type

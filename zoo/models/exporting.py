@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
+from zoo.engines.onnx_engine import open_session
+from zoo.engines.torch_engine import OnTile, evaluating
 from zoo.errors import ZooError
 from zoo.files import refuse_existing, write_atomic
 from zoo.interfaces.backbone import Backbone
 from zoo.models.building import build
-from zoo.restoring.onnx_engine import open_session
-from zoo.restoring.torch_engine import OnTile, evaluating
 
 OPSET = 20
 TRACED, CHECKED = (75, 109), ((96, 64), (41, 131))

@@ -5,13 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from zoo.errors import ZooError
 from zoo.files import atomic, refuse_existing
-from zoo.interfaces.backbone import Backbone
-from zoo.models.card import CARD_FILE
-from zoo.models.folder import FILES, WEIGHTS_FILE, save
+from zoo.models.folder import FILES, WEIGHTS_FILE
 from zoo.recipes.inheritance import RECIPE_FILE
 
 PREFIX = "hf://"
@@ -21,8 +18,8 @@ def pull(address: str, out: str | Path | None = None, *, overwrite: bool = False
     """Fetch `hf://user/repo[@revision]` into the Hub's cache, which serves when offline, and copy it to `out`."""
     from huggingface_hub import snapshot_download
 
-    repo, revision = _parse(address)
-    with _hub_errors(repo, revision):
+    repo, revision = parse_address(address)
+    with hub_errors(repo, revision):
         folder = Path(snapshot_download(repo, revision=revision, allow_patterns=list(FILES)))
     for name in (RECIPE_FILE, WEIGHTS_FILE):
         if not (folder / name).is_file():
@@ -39,33 +36,7 @@ def pull(address: str, out: str | Path | None = None, *, overwrite: bool = False
     return out
 
 
-def push(model: Backbone | str | Path, address: str, *, public: bool = False) -> str:
-    """Publish a model, or a model's name or folder, in one commit, and return the commit's URL.
-
-    A new repository is private unless `public`; an existing one keeps its visibility. `@branch` may
-    follow the address. A folder keeps its own card, and its other files stay behind.
-    """
-    from huggingface_hub import HfApi
-
-    from zoo.models.building import build
-
-    repo, revision = _parse(address)
-    with TemporaryDirectory() as scratch:
-        folder = save(build(model) if isinstance(model, str | Path) else model, scratch)
-        if isinstance(model, str | Path) and (card := Path(model).expanduser() / CARD_FILE).is_file():
-            shutil.copyfile(card, folder / CARD_FILE)
-        with _hub_errors(repo, revision):
-            api = HfApi()
-            api.create_repo(repo, private=not public, exist_ok=True)
-            if revision:
-                api.create_branch(repo, branch=revision, exist_ok=True)
-            commit = api.upload_folder(
-                repo_id=repo, folder_path=folder, revision=revision, commit_message="Publish the model"
-            )
-    return commit.commit_url
-
-
-def _parse(address: str) -> tuple[str, str | None]:
+def parse_address(address: str) -> tuple[str, str | None]:
     parts = re.fullmatch(r"(?:hf://|https://huggingface\.co/)?([\w.-]+/[\w.-]+)/?(?:@([\w./-]+))?", address)
     if not parts or ".." in address:
         raise ZooError(f"{address!r} is not a Hub address; write hf://user/repo or hf://user/repo@revision")
@@ -73,7 +44,7 @@ def _parse(address: str) -> tuple[str, str | None]:
 
 
 @contextmanager
-def _hub_errors(repo: str, revision: str | None) -> Iterator[None]:
+def hub_errors(repo: str, revision: str | None) -> Iterator[None]:
     from huggingface_hub import errors
 
     login = "log in with `hf auth login`"

@@ -1,33 +1,18 @@
 """Turning another project's checkpoint into a model folder."""
 
 import pickle
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from zoo import plugins
 from zoo.errors import ZooError
+from zoo.interfaces.importer import Importer
 from zoo.models.building import assemble
 from zoo.models.folder import load_weights, read_weights, save
 from zoo.recipes.schema import load_recipe
-from zoo.registry import Component
-
-
-class Importer(Component, ABC):
-    """Knows one layout of checkpoint. `recipe` names the registered recipe that it adapts."""
-
-    recipe: str
-
-    @abstractmethod
-    def recognises(self, tensors: Mapping[str, Tensor]) -> bool: ...
-
-    @abstractmethod
-    def convert(self, tensors: Mapping[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        """The overrides that size the recipe's model, and the weights under its names."""
 
 
 def import_checkpoint(checkpoint: str | Path, out: str | Path, *, overwrite: bool = False) -> Path:

@@ -11,9 +11,9 @@ from pydantic import PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
 from zoo.errors import ZooError, unknown
 from zoo.interfaces.prior import ChainSlot, Prior
+from zoo.interfaces.slots import NonNegative, Slot, Weighted, keywords
 from zoo.recipes.parsing import Typed
 from zoo.registry import lookup
-from zoo.slots import NonNegative, Slot, Weighted, keywords
 
 
 class Checked(NamedTuple):

@@ -9,18 +9,22 @@ from pydantic import Field
 
 from zoo import plugins
 from zoo.catalogue import list_models
-from zoo.data import folders, mixture  # noqa: F401 - they register the core's data sources
-from zoo.data.framing import Augment
-from zoo.data.source import DataSource
+from zoo.data import (
+    folders,  # noqa: F401 - they register the core's data sources
+    mixture,  # noqa: F401 - they register the core's data sources
+)
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
+from zoo.interfaces.framing import Augment
 from zoo.interfaces.loss import Loss
 from zoo.interfaces.pipeline import Pipeline
 from zoo.interfaces.prior import Prior
+from zoo.interfaces.procedure import Paired, Procedure
+from zoo.interfaces.slots import Count, Natural, NonNegative, Positive, Share, Slot, Steps, Weighted, slots_in
+from zoo.interfaces.source import DataSource
 from zoo.recipes.checking import check
+from zoo.recipes.description import Card, Results
 from zoo.recipes.inheritance import RECIPE_FILE, locate, merge, overridden, resolve
-from zoo.slots import Count, Natural, NonNegative, Positive, Share, Slot, Steps, Weighted, slots_in
-from zoo.training.procedure import Paired, Procedure
 
 FORMAT = 1
 Decay = Annotated[float, Field(ge=0, lt=1)]
@@ -52,29 +56,6 @@ class Train:
     precision: Literal["auto", "fp32", "fp16", "bf16"] = "auto"
     workers: Natural = 0
     seed: Natural = 0
-
-
-@dataclass(frozen=True)
-class Card:
-    """The prose of a model's card."""
-
-    data: str = ""
-    terms: str = ""
-    limits: str = ""
-    license: str = "other"
-
-
-@dataclass(frozen=True)
-class Results:
-    """What was measured of a model's weights. `scores` maps a test set's name to its metrics.
-
-    `weights` is their digest, so that results are not saved with weights that have changed since.
-    """
-
-    weights: str = ""
-    compute: str = ""
-    validation: dict[str, float] = field(default_factory=dict)
-    scores: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass

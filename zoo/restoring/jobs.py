@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from zoo.engines.engine import Engine
 from zoo.errors import ZooError
 from zoo.files import remove_drafts
 from zoo.media.picture import VIDEO_FORMATS, VIDEO_SUFFIXES, Picture
 from zoo.media.reading import read_picture
 from zoo.media.writing import QUALITY, format_of, write_picture
 from zoo.progress import progress_bar
-from zoo.restoring.engine import Engine
 from zoo.restoring.pixels import Options, restore_picture, restore_pixels
 from zoo.restoring.planning import Job
 from zoo.restoring.steadying import Steadier

@@ -8,17 +8,18 @@ import numpy as np
 import torch
 from PIL import Image
 
+from zoo.engines.torch_engine import TorchEngine
 from zoo.errors import ZooError
+from zoo.interfaces.backbone import Backbone, PhotoLike
 from zoo.media.picture import Picture, check_size
 from zoo.media.pillow import from_pil, to_pil
 from zoo.media.reading import read_picture
-from zoo.restoring.engine import Engine
 from zoo.restoring.pixels import Options, restore_picture
 
-Photo = str | os.PathLike[str] | Image.Image | np.ndarray | torch.Tensor
 
+def restore_photo(model: Backbone, photo: PhotoLike, options: Options) -> Any:
+    engine = TorchEngine(model)
 
-def restore_photo(engine: Engine, photo: Photo, options: Options) -> Any:
     def restored(picture: Picture) -> Picture:
         return restore_picture(engine, picture, options)
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from zoo.engines.engine import Engine
 from zoo.errors import ZooError
-from zoo.media.picture import Picture, from_float, to_float
-from zoo.restoring.engine import Engine
-from zoo.restoring.tiles import Span, Tiling, bands, spans, spread
+from zoo.interfaces.tiling import Tiling
+from zoo.media.picture import Picture
+from zoo.ops.pixels import from_float, to_float
+from zoo.ops.sampling import spread
+from zoo.restoring.tiles import Span, bands, spans
 
 MIN_TILE = 16
 SURVEY_PATCH = 128  # the side of each patch in the sample that stands for a photo

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from zoo.media.picture import from_float, to_float
+from zoo.ops.pixels import from_float, to_float
+from zoo.ops.sampling import bilinear_weights
 
 CELLS = 6  # along each side
 SLOWEST = 0.04  # the share of a new frame that a still cell takes in
@@ -34,7 +35,10 @@ class Steadier:
         self.trend = (1 - rate**4) * (self.trend + rate**2 / 2 * (now - self.levels))
         self.levels = self.levels + rate * (now - self.levels)
         gain = (self.levels[1] + 1e-3) / (now[1] + 1e-3)
-        down, across = (_blend(*each) for each in zip(frame.shape[:2], gain.shape, strict=False))
+        down, across = (
+            bilinear_weights((np.arange(side) + 0.5) / side, np.arange(cells)).astype(np.float32)
+            for side, cells in zip(frame.shape[:2], gain.shape, strict=False)
+        )
         return from_float(restored * (down @ (across @ gain).reshape(len(gain), -1)).reshape(frame.shape), frame.dtype)
 
 
@@ -43,9 +47,3 @@ def _cells(values: np.ndarray) -> np.ndarray:
         parts = np.array_split(values, min(CELLS, len(values)))
         values = np.stack([part.mean(0) for part in parts], 1)
     return values
-
-
-def _blend(length: int, cells: int) -> np.ndarray:
-    """[length,cells]: the weights of linear interpolation between the cells' centres."""
-    positions = ((np.arange(length) + 0.5) * cells / length - 0.5).clip(0, cells - 1)
-    return np.maximum(1 - np.abs(positions[:, None] - np.arange(cells)), 0).astype(np.float32)

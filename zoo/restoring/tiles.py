@@ -1,26 +1,12 @@
 """Where a photo is cut into tiles, and which of its pixels stand for the whole."""
 
-from dataclasses import dataclass
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Tiling:
-    """How a model is tiled, in pixels.
-
-    size: the side of a tile, without its margin.
-    whole: a photo with no more pixels than a square of this side is not tiled.
-    margin: the context around a tile, which is computed and thrown away.
-    blend: the width over which neighbouring tiles are cross-faded.
-    """
-
-    size: int = 768
-    whole: int = 1280
-    margin: int = 64
-    blend: int = 64
+from zoo.interfaces.tiling import Tiling
+from zoo.ops.sampling import spread
 
 
 class Span(NamedTuple):
@@ -49,11 +35,6 @@ def spans(length: int, tiling: Tiling, multiple: int) -> list[Span]:
         seen = slice(max(start - margin, 0), min(on_grid(stop) + margin, length))
         found.append(Span(seen, slice(start, min(stop, length))))
     return found
-
-
-def spread(steps: Any, count: int, length: int) -> Any:
-    """The indices, for `steps` in an array or a tensor, of `count` pixels spread evenly over `length`."""
-    return (2 * steps + 1) * length // (2 * count)
 
 
 def bands(length: int, count: int, size: int) -> np.ndarray:

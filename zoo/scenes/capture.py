@@ -9,10 +9,10 @@ from zoo.errors import ZooError
 from zoo.media.listing import walk
 from zoo.media.picture import PICTURE_SUFFIXES
 from zoo.media.reading import read_picture
+from zoo.naming import assign, in_number_order
 from zoo.scenes.colmap import is_colmap, read_colmap
-from zoo.scenes.naming import assign, in_number_order
+from zoo.scenes.poses import Poses, check_count
 from zoo.scenes.transforms import SizeOf, frame_names, read_transforms
-from zoo.scenes.views import Poses, check_count
 
 COLMAP_FOLDERS = ("sparse/0", "colmap_sparse/0", "colmap/sparse/0", "sparse", "colmap_sparse", "colmap_text", ".")
 TEST_FILE = "transforms_test.json"

@@ -17,8 +17,9 @@ import pycolmap
 from scipy.spatial.transform import Rotation
 
 from zoo.errors import ZooError
-from zoo.scenes.naming import in_number_order
-from zoo.scenes.views import LENS_MODELS, Poses, View, check_count, make_lens, read_bytes
+from zoo.interfaces.view import View
+from zoo.naming import in_number_order
+from zoo.scenes.poses import LENS_MODELS, Poses, check_count, make_lens, read_bytes
 
 Records = Iterator[tuple[Any, ...]]
 

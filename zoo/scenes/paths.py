@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
+from zoo.interfaces.view import View
 from zoo.scenes.photos import fitted
-from zoo.scenes.views import View, make_lens
+from zoo.scenes.poses import make_lens
 
 ORBIT_PIXELS = 640 * 480
 

@@ -10,9 +10,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
-from zoo.media.picture import Picture, to_float
+from zoo.interfaces.view import View
+from zoo.media.picture import Picture
 from zoo.media.reading import read_picture
-from zoo.scenes.views import View
+from zoo.ops.pixels import to_float
 
 
 class Photo(NamedTuple):

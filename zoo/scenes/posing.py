@@ -14,11 +14,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
-from zoo.media.picture import Picture, from_float
+from zoo.interfaces.view import View
+from zoo.media.picture import Picture
 from zoo.media.writing import write_picture
+from zoo.ops.pixels import from_float
 from zoo.scenes.colmap import with_points
 from zoo.scenes.photos import Photo, size_of
-from zoo.scenes.views import Poses, View
+from zoo.scenes.poses import Poses
 
 FEATURES = 3000
 NEIGHBOURS = 32  # that each photo is matched with; a capture of up to twice as many is matched whole

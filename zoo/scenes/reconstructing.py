@@ -4,23 +4,25 @@ import json
 import logging
 import time
 from collections.abc import Mapping
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor
 
+from zoo.engines.torch_engine import choose_device
 from zoo.errors import ZooError
 from zoo.files import remove_drafts, write_atomic
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.pipeline import Job, unchanged
+from zoo.interfaces.record import Record
 from zoo.interfaces.renderer import renderer_for
 from zoo.media.video import write_video
 from zoo.models.building import build, find_recipe
 from zoo.models.folder import digest
 from zoo.recipes.inheritance import overridden
 from zoo.recipes.schema import Recipe, load_recipe, make_recipe
-from zoo.restoring.torch_engine import choose_device
 from zoo.scenes.capture import Capture, find_capture
 from zoo.scenes.paths import orbit
 from zoo.scenes.ply import write_ply, write_splat
@@ -28,7 +30,7 @@ from zoo.scenes.rendering import CAMERAS_FILE, ORBIT_FRAMES, SCENE_FILE, Painter
 from zoo.scenes.scoring import render_and_score
 from zoo.scenes.shots import prepare
 from zoo.scenes.transforms import write_transforms
-from zoo.training.checkpoint import CHECKPOINT_FILE, Record, claim, read_checkpoint, write_checkpoint
+from zoo.training.checkpoint import CHECKPOINT_FILE, claim, read_checkpoint, write_checkpoint
 
 log = logging.getLogger("zoo")
 
@@ -76,7 +78,16 @@ def reconstruct(
         if not record.step:
             write_checkpoint(folder, record, state)
         shots = prepare(capture, pipeline, restore, folder / "poses" / fingerprint)
-        job = Job(shots.training, shots.points, renderer, chosen, folder, record, state)
+        job = Job(
+            shots.training,
+            shots.points,
+            renderer,
+            chosen,
+            folder,
+            record,
+            state,
+            partial(write_checkpoint, folder, record),
+        )
         gaussians, finish = pipeline.fit(job, restore)
         painter = Painter(gaussians, renderer, finish)
         write_ply(gaussians, folder / SCENE_FILE)

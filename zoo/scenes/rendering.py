@@ -7,21 +7,23 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from zoo.engines.torch_engine import choose_device
 from zoo.errors import ZooError
 from zoo.files import refuse_existing
-from zoo.interfaces.pipeline import Change, unchanged
+from zoo.interfaces.pipeline import Transform, unchanged
 from zoo.interfaces.renderer import Gaussians, Renderer, renderer_for
-from zoo.media.picture import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Picture, from_float
+from zoo.interfaces.view import View
+from zoo.media.picture import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Picture
 from zoo.media.video import write_video
 from zoo.media.writing import write_picture
+from zoo.naming import short_names
+from zoo.ops.pixels import from_float
 from zoo.progress import progress_bar
-from zoo.restoring.torch_engine import choose_device
 from zoo.scenes.capture import find_poses
-from zoo.scenes.naming import short_names
 from zoo.scenes.paths import orbit, surrounding, through
 from zoo.scenes.ply import read_ply
+from zoo.scenes.poses import check_count
 from zoo.scenes.transforms import read_transforms
-from zoo.scenes.views import View, check_count
 
 SCENE_FILE, CAMERAS_FILE = "scene.ply", "cameras.json"
 ORBIT_FRAMES = 120
@@ -33,7 +35,7 @@ class Painter:
 
     gaussians: Gaussians
     renderer: Renderer
-    finish: Change = unchanged
+    finish: Transform = unchanged
 
     @torch.no_grad()
     def draw(self, view: View, size: tuple[int, int] | None = None) -> np.ndarray:

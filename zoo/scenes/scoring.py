@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from zoo.evaluation.fidelity import psnr, ssim
 from zoo.interfaces.pipeline import Shot
-from zoo.media.picture import Picture, to_float
+from zoo.media.picture import Picture
 from zoo.media.reading import read_picture
 from zoo.media.writing import write_picture
-from zoo.scenes.naming import short_names
+from zoo.naming import short_names
+from zoo.ops.fidelity import psnr, ssim
+from zoo.ops.pixels import to_float
 from zoo.scenes.photos import check_reference, over_black
 from zoo.scenes.rendering import Painter
 from zoo.scenes.shots import Shots

@@ -10,16 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.data.pairing import listed
-from zoo.errors import ZooError
+from zoo.errors import ZooError, listed
 from zoo.interfaces.pipeline import Pipeline, Shot
+from zoo.interfaces.view import View
+from zoo.naming import assign, in_number_order
 from zoo.progress import progress_bar
 from zoo.scenes.capture import Capture
 from zoo.scenes.colmap import read_colmap
-from zoo.scenes.naming import assign, in_number_order
 from zoo.scenes.photos import Photo, oriented, read_photo
 from zoo.scenes.posing import estimate_poses, triangulate
-from zoo.scenes.views import View
 
 log = logging.getLogger("zoo")
 

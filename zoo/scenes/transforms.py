@@ -10,7 +10,8 @@ import numpy as np
 
 from zoo.errors import ZooError
 from zoo.files import write_atomic
-from zoo.scenes.views import View, check_count, make_lens, read_bytes
+from zoo.interfaces.view import View
+from zoo.scenes.poses import check_count, make_lens, read_bytes
 
 FLIP = np.diag([1.0, -1, -1, 1])  # these files have y up and z behind
 DISTORTION = {

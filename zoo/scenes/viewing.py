@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from zoo.errors import import_extra
-from zoo.interfaces.renderer import FLAT_HARMONIC
+from zoo.interfaces.renderer import SH_C0
 from zoo.scenes.paths import focus, orbit
 from zoo.scenes.rendering import open_scene
 
@@ -25,7 +25,7 @@ def view(scene: str | Path, *, port: int = 8080) -> Any:
     axes = turn @ Rotation.from_quat(quaternions + 1e-12, scalar_first=True).as_matrix() * scales[:, None]
     server = viser.ViserServer("127.0.0.1", port, verbose=False)
     server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
-    colours = (harmonics[:, 0] * FLAT_HARMONIC + 0.5).clip(0, 1)
+    colours = (harmonics[:, 0] * SH_C0 + 0.5).clip(0, 1)
     centres = (means - target) @ turn.T
     server.scene.add_gaussian_splats("scene", centres, axes @ axes.transpose(0, 2, 1), colours, opacities[:, None])
     camera = server.initial_camera

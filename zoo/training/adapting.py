@@ -11,15 +11,15 @@ from torch import Tensor
 
 from zoo.data.folders import check_same_size
 from zoo.data.pairing import Pair, match_all
+from zoo.engines.torch_engine import TorchEngine
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.prior import Chain, Prior
-from zoo.media.picture import to_float
+from zoo.interfaces.slots import Slot
 from zoo.media.reading import read_picture
 from zoo.models.building import build
+from zoo.ops.pixels import to_float
 from zoo.restoring.pixels import Options, restore_pixels
-from zoo.restoring.torch_engine import TorchEngine
-from zoo.slots import Slot
 
 log = logging.getLogger("zoo")
 

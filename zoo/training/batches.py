@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from zoo.data.framing import Example, Framing
-from zoo.data.source import DataSource
+from zoo.interfaces.framing import Example, Framing
+from zoo.interfaces.source import DataSource
 
 MIXUP_BETA = 1.2
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +12,15 @@ from safetensors import safe_open
 
 from zoo.errors import ZooError
 from zoo.files import write_atomic
+from zoo.interfaces.procedure import Tensors
+from zoo.interfaces.record import Record
 from zoo.models.folder import read_weights, serialise
-from zoo.training.procedure import Tensors
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 FORMAT = 1
 # What may differ when a run resumes: none of it changes what a step computes.
 FREE_KEYS = ("name", "summary", "card", "results")
 FREE_TRAIN_KEYS = ("steps", "epochs", "minutes", "checks", "checkpoint_minutes", "workers", "keep")
-
-
-@dataclass
-class Record:
-    """The part of a checkpoint that is not tensors."""
-
-    recipe: dict[str, Any]
-    examples: int
-    step: int = 0
-    seconds: float = 0.0
-    history: list[dict[str, float]] = field(default_factory=list)
 
 
 def check_free(run: Path) -> None:

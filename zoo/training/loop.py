@@ -1,146 +1,69 @@
-"""`zoo.train`: a recipe and its data to a model folder."""
+"""The loop that every optimisation runs in: steps until a budget is spent, with checkpoints on the way."""
 
-import logging
+import math
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
-from pathlib import Path
-from statistics import fmean
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
-import numpy as np
-import torch
-from accelerate.utils import broadcast
-
-from zoo.data.framing import Example, Framing
-from zoo.data.source import DataSource
-from zoo.errors import ZooError
-from zoo.files import remove_drafts
-from zoo.models.building import find_recipe
-from zoo.models.folder import save
+from zoo.interfaces.record import Record
 from zoo.progress import progress_bar
-from zoo.recipes.schema import Recipe, load_untrained
-from zoo.training.batches import Batches, mixup
-from zoo.training.checkpoint import CHECKPOINT_FILE, Record, check_free, claim, read_checkpoint, write_checkpoint
-from zoo.training.report import validate, write_history
-from zoo.training.schedule import Budget
-from zoo.training.trainer import NotFinite, Trainer, make_accelerator
 
-log = logging.getLogger("zoo")
-
-CURVE_POINTS = 200
+STATUS_EVERY = 10  # steps; a status may read a loss, which makes a GPU wait
 
 
-def train(recipe: str | Path, out: str | Path, *, overrides: Mapping[str, Any] | None = None) -> Path:
-    """Train a recipe into the folder `out`, which ends as a model folder. The same call resumes a killed run."""
-    settings = load_untrained(find_recipe(recipe), overrides)
-    if settings.data is None:
-        raise ZooError("the recipe names no data; add data.type=PairedFolders data.root=DIR")
-    if "root" in settings.data.missing():
-        raise ZooError("say where the training data is, with data.root=DIR")
-    folder = Path(out).expanduser()
-    accelerator = make_accelerator(settings.train)
-    try:
-        check_free(folder)
-        run = Run(settings, settings.data.build(), Trainer(settings, accelerator), folder)
-        with claim(folder) if accelerator.is_main_process else nullcontext():
-            run.resume()
-            run.finish()
-        accelerator.end_training()
-    finally:
-        accelerator.state._reset_state(True)  # its precision is global, and the next run's may differ
-    return folder
+@dataclass(frozen=True)
+class Budget:
+    """A run ends at whichever of these it reaches first."""
+
+    steps: float = math.inf
+    seconds: float = math.inf
+
+    def progress(self, step: float, seconds: float) -> float:
+        return min(max(step / self.steps, seconds / self.seconds), 1.0)
 
 
-class Run:
-    def __init__(self, recipe: Recipe, source: DataSource, trainer: Trainer, folder: Path) -> None:
-        self.recipe, self.source, self.trainer, self.folder = recipe, source, trainer, folder
-        self.settings, self.accelerator = recipe.train, trainer.accelerator
-        per_step = recipe.train.batch * recipe.train.accumulate * self.accelerator.num_processes
-        self.budget = Budget.of(recipe.train, len(source) / per_step)
-        self.record = Record(recipe.plain, len(source))
+class Loop(ABC):
+    """Subclasses write `step` and `checkpoint`. It counts steps and their seconds in `record`, from where that is."""
+
+    def __init__(self, record: Record, budget: Budget, checkpoint_minutes: float) -> None:
+        self.record, self.budget, self.checkpoint_minutes = record, budget, checkpoint_minutes
 
     @property
     def progress(self) -> float:
+        """The share of the budget that is spent."""
         return self.budget.progress(self.record.step, self.record.seconds)
 
-    def resume(self) -> None:
-        started = (self.folder / CHECKPOINT_FILE).exists()
-        remove_drafts([self.folder / CHECKPOINT_FILE])
-        self.accelerator.wait_for_everyone()
-        if started:
-            self.record, state = read_checkpoint(self.folder, self.record)
-            if self.record.step:
-                self.trainer.restore(state)
-                log.info("%s at step %d", "resuming" if self.progress < 1 else "finished", self.record.step)
-        else:  # marks the folder as a run's before anything else is written there
-            self._checkpoint()
+    @abstractmethod
+    def step(self) -> None:
+        """Take the step whose number, from 0, is `record.step`."""
 
-    def finish(self) -> None:
-        record, settings = self.record, self.settings
-        recent: dict[str, list[float]] = defaultdict(list)
-        saved_at = record.seconds
-        framing = Framing(self.recipe.augment, self.trainer.model.thumbnail)
-        examples = Batches(self.source, framing, settings.batch, settings.seed, self.accelerator.process_index)
-        stream = examples.starting(record.step * settings.accumulate, settings.workers)
-        with progress_bar("training", 1.0, self.accelerator.is_main_process) as show:
+    @abstractmethod
+    def checkpoint(self) -> None:
+        """Save `record`, and all else that the next step depends on."""
+
+    def status(self) -> str:
+        """A few words beside the progress bar."""
+        return ""
+
+    def after_step(self, before: float) -> bool:
+        """Work that is off the clock, given the progress before the step. True asks for a checkpoint now."""
+        return False
+
+    def agreed(self, seconds: float) -> float:
+        """A step's duration, which processes that must stop together first make the same."""
+        return seconds
+
+    def run(self, title: str, shown: bool = True) -> None:
+        record, saved_at = self.record, self.record.seconds
+        with progress_bar(title, 1.0, shown) as show:
             while (before := self.progress) < 1:
-                batches = self._step(stream, recent)
-                if self._crossed(before, CURVE_POINTS):
-                    record.history.append({"step": record.step} | {n: fmean(v) for n, v in recent.items()})
-                    show(self.progress, f"step {record.step}, loss {sum(map(fmean, recent.values())):.4f}")
-                    recent.clear()
-                check = self._crossed(before, settings.checks)
-                if check and self.accelerator.is_main_process:
-                    self._check(batches[0])
-                if check or record.seconds - saved_at >= 60 * settings.checkpoint_minutes:
-                    self._checkpoint()
+                started = time.monotonic()
+                self.step()
+                record.seconds += self.agreed(time.monotonic() - started)
+                record.step += 1
+                if record.step % STATUS_EVERY == 0:
+                    show(self.progress, f"step {record.step}, {self.status()}")
+                due = self.progress >= 1 or record.seconds - saved_at >= 60 * self.checkpoint_minutes
+                if self.after_step(before) or due:
+                    self.checkpoint()
                     saved_at = record.seconds
-
-    def _crossed(self, before: float, parts: int) -> bool:
-        return int(self.progress * parts) > int(before * parts)
-
-    def _step(self, stream: Iterator[Example], recent: dict[str, list[float]]) -> list[Example]:
-        record, settings, started = self.record, self.settings, time.monotonic()
-        rng = np.random.default_rng([settings.seed, self.accelerator.process_index, record.step, 1])
-        torch.manual_seed(int(rng.integers(2**62)))
-        middle = self.budget.progress(record.step + 0.5, record.seconds)
-        chance = self.recipe.augment.mixup if middle >= settings.warmup else 0
-        batches = [mixup(next(stream), chance, rng) for _ in range(settings.accumulate)]
-        try:
-            losses = self.trainer.step(batches, record.step, middle)
-        except NotFinite as error:
-            raise ZooError(f"{error}; {self.folder} keeps its last good checkpoint. Try a lower train.lr") from None
-        for name, value in losses.items():
-            recent[f"loss.{name}"].append(value)
-        # One clock for all processes, so that they stop at the same step.
-        elapsed = torch.tensor(time.monotonic() - started, device=self.accelerator.device)
-        record.seconds += float(broadcast(elapsed))
-        record.step += 1
-        return batches
-
-    def _check(self, batch: Example) -> None:
-        """Validate the averaged weights, and keep them as the folder's model if they are the best yet."""
-        record, model = self.record, self.trainer.average
-        best = max((row["psnr"] for row in record.history if "psnr" in row), default=-np.inf)
-        scores = validate(model, self.source, self.folder, batch)
-        record.history.append({"step": record.step} | scores)
-        write_history(self.folder, record.history)
-        log.info("step %d%s", record.step, "".join(f", validation {n} {v:.3f}" for n, v in scores.items()))
-        if self.settings.keep == "last" or not scores or scores["psnr"] > best:
-            results = {"compute": self._compute(), "validation": scores}
-            model.recipe = self.recipe.changed({"results": None}).changed({"results": results})
-            save(model, self.folder, overwrite=True)
-
-    def _compute(self) -> str:
-        record, device, earlier = self.record, self.accelerator.device, self.trainer.earlier_compute
-        threads = torch.get_num_threads()
-        where = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{threads} CPU thread(s)"
-        spent = f"{record.step:,} steps in {record.seconds / 60:.1f} minutes"
-        return f"{earlier and f'{earlier} Then '}{spent}, in {self.accelerator.num_processes} process(es) on {where}."
-
-    def _checkpoint(self) -> None:
-        state = self.trainer.state()
-        if self.accelerator.is_main_process:
-            write_checkpoint(self.folder, self.record, state)

@@ -7,12 +7,12 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from zoo.data.source import DataSource
-from zoo.evaluation.fidelity import psnr, ssim
 from zoo.evaluation.sheet import draw_sheet, shrink
 from zoo.files import atomic, write_atomic
 from zoo.interfaces.backbone import Backbone
-from zoo.media.picture import from_float
+from zoo.interfaces.source import DataSource
+from zoo.ops.fidelity import psnr, ssim
+from zoo.ops.pixels import from_float
 
 SAMPLES = 6
 METRICS = {"psnr": psnr, "ssim": ssim}

@@ -1,27 +1,17 @@
-"""How far a run has got, and the learning rate there."""
+"""A recipe's budget, and the learning rate along it."""
 
 import math
-from dataclasses import dataclass
 
 from zoo.errors import ZooError
 from zoo.recipes.schema import Train
+from zoo.training.loop import Budget
 
 
-@dataclass(frozen=True)
-class Budget:
-    steps: float
-    seconds: float
-
-    @classmethod
-    def of(cls, train: Train, steps_per_epoch: float) -> "Budget":
-        """A run ends at whichever of its steps, epochs and minutes comes first."""
-        if not (train.steps or train.epochs or train.minutes):
-            raise ZooError("the recipe has no budget; set train.steps, train.epochs or train.minutes")
-        by_epochs = math.ceil(train.epochs * steps_per_epoch) if train.epochs else math.inf
-        return cls(min(train.steps or math.inf, by_epochs), 60 * (train.minutes or math.inf))
-
-    def progress(self, step: float, seconds: float) -> float:
-        return min(max(step / self.steps, seconds / self.seconds), 1.0)
+def budget_of(train: Train, steps_per_epoch: float) -> Budget:
+    if not (train.steps or train.epochs or train.minutes):
+        raise ZooError("the recipe has no budget; set train.steps, train.epochs or train.minutes")
+    by_epochs = math.ceil(train.epochs * steps_per_epoch) if train.epochs else math.inf
+    return Budget(min(train.steps or math.inf, by_epochs), 60 * (train.minutes or math.inf))
 
 
 def learning_rate(train: Train, peak: float, progress: float) -> float:

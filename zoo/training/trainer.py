@@ -14,10 +14,10 @@ from torch import nn
 
 from zoo.errors import ZooError, unknown
 from zoo.interfaces.backbone import Backbone
+from zoo.interfaces.procedure import Objective, Tensors
 from zoo.models.building import assemble, build
 from zoo.models.folder import load_weights
 from zoo.recipes.schema import Recipe, Train
-from zoo.training.procedure import Objective, Tensors
 from zoo.training.schedule import learning_rate
 from zoo.training.soap import SOAP
 

@@ -3,7 +3,7 @@
 from math import pi, sqrt
 from typing import Any
 
-from zoo.interfaces.renderer import FLAT_HARMONIC
+from zoo import SH_C0
 
 from .compiling import inlined
 from .vectors import Vector
@@ -16,7 +16,7 @@ C3, C3XY, C3X, C3Z = sqrt(17.5 / pi) / 4, sqrt(105 / pi) / 4, sqrt(10.5 / pi) / 
 @inlined
 def fill_basis(direction: Vector, count: int, basis: Any) -> None:
     x, y, z = direction
-    basis[0], basis[1], basis[2], basis[3] = FLAT_HARMONIC, -C1 * y, C1 * z, -C1 * x
+    basis[0], basis[1], basis[2], basis[3] = SH_C0, -C1 * y, C1 * z, -C1 * x
     if count > 4:
         xx, yy, zz = x * x, y * y, z * z
         basis[4], basis[5], basis[6] = C2 * x * y, -C2 * y * z, C2Z * (3 * zz - 1)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import prange
 
-from zoo.interfaces.renderer import Camera
+from zoo import Camera
 
 from .compiling import inlined, kernel, parallel
 from .harmonics import direction_gradient, fill_basis

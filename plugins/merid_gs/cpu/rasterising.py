@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from zoo.interfaces.renderer import Camera
+from zoo import Camera
 
 from .compiling import workers
 from .compositing import CHANNELS, bin_splats, composite, composite_backward, gather_shares

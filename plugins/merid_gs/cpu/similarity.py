@@ -11,13 +11,13 @@ from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from zoo.evaluation.fidelity import C1, C2, SIGMA, WINDOW, gaussian_kernel
+from zoo.ops import SSIM_C1, SSIM_C2, SSIM_SIGMA, SSIM_WINDOW, gaussian_kernel
 
 from .compiling import kernel, parallel, workers
 from .lanes import WIDTH, choose, counting, filled, load, store, total
 
-TAPS = tuple(gaussian_kernel(WINDOW, SIGMA).tolist())
-HALO = WINDOW - 1
+TAPS = tuple(gaussian_kernel(SSIM_WINDOW, SSIM_SIGMA).tolist())
+HALO = SSIM_WINDOW - 1
 STRIP = 96  # rows that a worker takes at once, so that its planes stay in the cache
 
 
@@ -58,11 +58,11 @@ def _strip(output: Any, target: Any, top: int, bottom: int, share: float, gradie
     scale = -share / ((height - HALO) * (width - HALO))
     for at in range(0, size - lead - WIDTH, WIDTH):
         a, b, counted = load(mean_x, lead + at), load(mean_y, lead + at), load(whole, at)
-        contrast = 1 / choose(counted, 0, load(squares, lead + at) - a * a - b * b + C2, 1)
-        structure = (2 * (load(product, lead + at) - a * b) + C2) * contrast
+        contrast = 1 / choose(counted, 0, load(squares, lead + at) - a * a - b * b + SSIM_C2, 1)
+        structure = (2 * (load(product, lead + at) - a * b) + SSIM_C2) * contrast
         level_a, level_b = a + 0.5, b + 0.5
-        level = 1 / (level_a * level_a + level_b * level_b + C1)
-        luminance = (2 * level_a * level_b + C1) * level
+        level = 1 / (level_a * level_a + level_b * level_b + SSIM_C1)
+        luminance = (2 * level_a * level_b + SSIM_C1) * level
         g_product = 2 * scale * counted * luminance * contrast
         g_luminance = 2 * scale * counted * structure * level * (level_b - luminance * level_a)
         store(mean_x, lead + at, g_luminance + g_product * (structure * a - b))

@@ -8,7 +8,7 @@ from zoo_plugins.common.haze import SyntheticHaze
 from zoo_plugins.common.layers import InstanceNorm
 from zoo_plugins.common.perceptual import Perceptual
 
-from zoo.data.framing import Augment, Framing
+from zoo.interfaces.framing import Augment, Framing
 
 
 def test_the_distances_sum_over_their_pairs():

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from zoo_plugins.swift.darkness import SyntheticDarkness
 from zoo_plugins.swift.network import sample_window, tone
 
-from zoo.data.framing import Augment, Framing
+from zoo.interfaces.framing import Augment, Framing
 
 
 @given(st.integers(0, 30), st.integers(0, 30), st.integers(1, 30), st.integers(1, 20))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import scene
 
-from zoo.data.framing import Augment, Framing
+from zoo.interfaces.framing import Augment, Framing
 
 sides, seeds = st.integers(1, 90), st.integers(0, 999)
 

@@ -9,9 +9,9 @@ from samples import dark, save, scene, tensor
 from scipy.ndimage import uniform_filter
 
 import zoo
-from zoo.restoring.engine import open_engine
+from zoo.interfaces.tiling import Tiling
+from zoo.restoring.opening import open_engine
 from zoo.restoring.pixels import Options, restore_pixels
-from zoo.restoring.tiles import Tiling
 
 
 @pytest.fixture(scope="module")

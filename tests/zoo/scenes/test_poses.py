@@ -11,10 +11,11 @@ from PIL import Image, ImageOps
 from samples import scene, tensor
 
 import zoo
+from zoo.interfaces.view import View
+from zoo.naming import assign, short_names
 from zoo.scenes.capture import find_poses
-from zoo.scenes.naming import assign, short_names
+from zoo.scenes.poses import make_lens
 from zoo.scenes.transforms import read_transforms
-from zoo.scenes.views import View, make_lens
 
 LENSES = {
     "SIMPLE_PINHOLE": [70, 31, 25],

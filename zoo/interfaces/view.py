@@ -1,25 +1,22 @@
 """A photo's camera, and the way between its pixels and those of the pinhole that renderers draw."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pycolmap
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.errors import ZooError, unknown
+from zoo.errors import ZooError
 from zoo.interfaces.renderer import Camera
-from zoo.media.picture import check_size
 
-MAX_VIEWS = 5000
-MAX_POSE_BYTES = 2 * 2**30
+if TYPE_CHECKING:
+    import pycolmap
+
 MAX_SLOPE = 2.0  # a pinhole stands in for a fisheye out to 63 degrees
 KNOTS = 129  # a lens is smooth, so it is solved on a grid of this side and interpolated
-LENS_MODELS = {n: int(each) for n, each in pycolmap.CameraModelId.__members__.items() if n != "INVALID"}
 # For each EXIF orientation, the matrix from stored to upright coordinates, about the centre.
 TURNS = {
     1: ((1, 0), (0, 1)),
@@ -33,20 +30,6 @@ TURNS = {
 }
 
 
-def make_lens(model: str, width: float, height: float, parameters: Sequence[float]) -> pycolmap.Camera:
-    if model not in LENS_MODELS:
-        raise unknown("camera model", model, LENS_MODELS)
-    if model == "EQUIRECTANGULAR":
-        raise ZooError("a panorama cannot be splatted; cut it into perspective views first")
-    if not (width >= 1 and height >= 1):
-        raise ZooError(f"a camera cannot be {width:g}x{height:g} pixels")
-    check_size(round(width), round(height))
-    lens = pycolmap.Camera(model=model, width=round(width), height=round(height), params=list(parameters))
-    if not (lens.verify_params() and np.isfinite(parameters).all() and min(lens.params[lens.focal_length_idxs()]) > 0):
-        raise ZooError(f"a {model} camera has {lens.params_info}, with a positive focal length; not {parameters}")
-    return lens
-
-
 @dataclass(frozen=True, eq=False)
 class View:
     """name: its photo's path as the poses give it. pose: world to camera [4,4], with y down and z ahead.
@@ -56,7 +39,7 @@ class View:
 
     name: str
     pose: np.ndarray
-    lens: pycolmap.Camera
+    lens: "pycolmap.Camera"
     orientation: int = 1
 
     def __post_init__(self) -> None:
@@ -123,26 +106,6 @@ class View:
         lost = ~((slopes * outwards).sum(1) >= -1e-6)
         slopes[lost] = outwards[lost] / np.linalg.norm(outwards[lost], axis=1, keepdims=True) * 2 * MAX_SLOPE
         return slopes.reshape(KNOTS, KNOTS, 2)
-
-
-@dataclass(frozen=True)
-class Poses:
-    """What a file of poses holds: views, points [N,3], and by each view's name the indices of those that it saw."""
-
-    views: list[View]
-    points: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
-    seen: dict[str, np.ndarray] = field(default_factory=dict)
-
-
-def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_POSE_BYTES:
-        raise ZooError(f"a file of poses or points is at most {MAX_POSE_BYTES // 2**30} GiB")
-    return path.read_bytes()
-
-
-def check_count(views: int) -> None:
-    if views > MAX_VIEWS:
-        raise ZooError(f"{views:,} views are past the limit of {MAX_VIEWS:,}; keep every few of them")
 
 
 def _knots() -> np.ndarray:

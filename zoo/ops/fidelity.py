@@ -4,8 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-WINDOW, SIGMA = 11, 1.5
-C1, C2 = 0.01**2, 0.03**2
+from zoo.ops.filters import gaussian_kernel
+
+SSIM_WINDOW, SSIM_SIGMA = 11, 1.5
+SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
 
 
 def psnr(output: Tensor, target: Tensor) -> Tensor:
@@ -13,14 +15,11 @@ def psnr(output: Tensor, target: Tensor) -> Tensor:
     return -10 * torch.log10((output - target).square().mean((1, 2, 3)) + 1e-8)
 
 
-def gaussian_kernel(size: int, sigma: float) -> Tensor:
-    """[size], summing to 1."""
-    return torch.softmax(-((torch.arange(size) - (size - 1) / 2) ** 2) / (2 * sigma**2), 0)
-
-
 def ssim_terms(output: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     """The luminance and contrast-structure maps of Wang et al. (2004), without padding."""
-    down, across = (gaussian_kernel(min(WINDOW, side), SIGMA).to(output) for side in output.shape[2:])
+    down, across = (
+        gaussian_kernel(min(SSIM_WINDOW, side), SSIM_SIGMA, output.device).to(output) for side in output.shape[2:]
+    )
     with torch.autocast(output.device.type, enabled=False):  # variances are differences of near numbers
         x, y = output - 0.5, target - 0.5
         # Channels last, in one call, is the form that a CPU filters quickly.
@@ -29,9 +28,9 @@ def ssim_terms(output: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         moments = F.conv2d(moments, down.view(-1, 1).repeat(count, 1, 1, 1), groups=count)
         moments = F.conv2d(moments, across.view(1, -1).repeat(count, 1, 1, 1), groups=count)
     mean_x, mean_y, squares, product = moments.chunk(4, 1)
-    structure = (2 * (product - mean_x * mean_y) + C2) / (squares - mean_x**2 - mean_y**2 + C2)
+    structure = (2 * (product - mean_x * mean_y) + SSIM_C2) / (squares - mean_x**2 - mean_y**2 + SSIM_C2)
     mean_x, mean_y = mean_x + 0.5, mean_y + 0.5
-    return (2 * mean_x * mean_y + C1) / (mean_x**2 + mean_y**2 + C1), structure
+    return (2 * mean_x * mean_y + SSIM_C1) / (mean_x**2 + mean_y**2 + SSIM_C1), structure
 
 
 def ssim(output: Tensor, target: Tensor) -> Tensor:

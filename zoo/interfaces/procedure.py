@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from zoo.errors import ZooError, unknown
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.loss import Loss
+from zoo.interfaces.slots import Weighted
 from zoo.registry import Component, register
-from zoo.slots import Weighted
 
 Tensors = dict[str, Tensor]
 CONTEXT = ("thumbnail", "window")

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
-from zoo.restoring.whole_photo import recording, replaying
+from zoo.ops.global_statistics import recording, replaying
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -9,9 +9,9 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.media.picture import to_float
-from zoo.restoring.tiles import spread
-from zoo.slots import Count, Share
+from zoo.interfaces.slots import Count, Share
+from zoo.ops.pixels import to_float
+from zoo.ops.sampling import spread
 
 Example = dict[str, Tensor]
 Side = Annotated[int, Field(ge=8, le=8192)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.restoring.tiles import Tiling
+from zoo.interfaces.tiling import Tiling
 
 GRAPH_FILE = "tile.onnx"
 

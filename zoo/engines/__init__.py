@@ -1,0 +1,1 @@
+"""What runs a model on one tile: torch, or ONNX Runtime."""

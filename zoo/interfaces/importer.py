@@ -1,0 +1,22 @@
+"""The Importer interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from torch import Tensor
+
+from zoo.registry import Component
+
+
+class Importer(Component, ABC):
+    """Knows one layout of checkpoint. `recipe` names the registered recipe that it adapts."""
+
+    recipe: str
+
+    @abstractmethod
+    def recognises(self, tensors: Mapping[str, Tensor]) -> bool: ...
+
+    @abstractmethod
+    def convert(self, tensors: Mapping[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        """The overrides that size the recipe's model, and the weights under its names."""

@@ -1,0 +1,13 @@
+from .fidelity import SSIM_C1 as SSIM_C1
+from .fidelity import SSIM_C2 as SSIM_C2
+from .fidelity import SSIM_SIGMA as SSIM_SIGMA
+from .fidelity import SSIM_WINDOW as SSIM_WINDOW
+from .fidelity import psnr as psnr
+from .fidelity import ssim as ssim
+from .fidelity import ssim_terms as ssim_terms
+from .filters import gaussian_kernel as gaussian_kernel
+from .global_statistics import whole_photo as whole_photo
+from .pixels import from_float as from_float
+from .pixels import to_float as to_float
+from .sampling import bilinear_weights as bilinear_weights
+from .sampling import spread as spread
