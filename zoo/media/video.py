@@ -22,10 +22,10 @@ H264 = "libx264", {"crf": "17", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
 MISSING_SECONDS = 0.5  # a file that ends this much earlier than it says was cut short
 
-Change = Callable[[np.ndarray], np.ndarray]
+FrameFilter = Callable[[np.ndarray], np.ndarray]
 
 
-def rewrite_video(source: Path, target: Path, change: Change, report: Callable[[float], None]) -> None:
+def rewrite_video(source: Path, target: Path, change: FrameFilter, report: Callable[[float], None]) -> None:
     """`change` maps each upright RGB frame [H,W,3] to the like; `report` is told the share that is done."""
     kind, codec = _format_of(target)
     try:
@@ -66,7 +66,9 @@ def _format_of(target: Path) -> tuple[str, tuple[str, Any]]:
     return kind, VP9 if kind == "webm" else H264
 
 
-def _rewrite(reader: Any, writer: Any, codec: tuple[str, Any], change: Change, report: Callable[[float], None]) -> None:
+def _rewrite(
+    reader: Any, writer: Any, codec: tuple[str, Any], change: FrameFilter, report: Callable[[float], None]
+) -> None:
     videos = [each for each in reader.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
     if len(videos) != 1:
         raise ZooError(f"it has {len(videos)} video tracks, and the zoo takes one")
@@ -110,7 +112,7 @@ def _copy(writer: Any, stream: Any) -> Any:
 
 
 class _Encoder:
-    def __init__(self, writer: Any, source: Any, codec: tuple[str, Any], change: Change) -> None:
+    def __init__(self, writer: Any, source: Any, codec: tuple[str, Any], change: FrameFilter) -> None:
         self.writer, self.source, self.change = writer, source, change
         self.stream = writer.add_stream(codec[0], source.guessed_rate or 30, codec[1])
         self.to_rgb, self.from_rgb = VideoReformatter(), VideoReformatter()
