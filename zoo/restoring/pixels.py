@@ -1,7 +1,7 @@
 """Restoring an array of any size in bounded memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, product
 from typing import Any
 
@@ -13,25 +13,10 @@ from zoo.interfaces.tiling import Tiling
 from zoo.media.picture import Picture
 from zoo.ops.pixels import from_float, to_float
 from zoo.ops.sampling import spread
+from zoo.restoring.options import MIN_TILE, Options
 from zoo.restoring.tiles import Span, bands, spans
 
-MIN_TILE = 16
 SURVEY_PATCH = 128  # the side of each patch in the sample that stands for a photo
-
-
-@dataclass(frozen=True)
-class Options:
-    """See `Backbone.restore`."""
-
-    strength: float = 1.0
-    tile: int | None = None
-    tta: bool = False
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.strength <= 1:
-            raise ZooError(f"strength is from 0 to 1, not {self.strength}")
-        if self.tile is not None and self.tile < MIN_TILE:
-            raise ZooError(f"a tile is at least {MIN_TILE} pixels a side, not {self.tile}")
 
 
 def restore_picture(engine: Engine, picture: Picture, options: Options) -> Picture:
