@@ -43,6 +43,8 @@ class Picture:
     dots_per_mm: tuple[float, float] | None = None
     orientation: int = 1  # the EXIF orientation by which it was turned upright
     cmyk: bool = False
+    format: str | None = None  # of the file that it came from
+    camera: str = ""  # differs between photos that cannot share a camera and a focal length
     lossless: bool = False  # for the formats that may be either
 
     @classmethod

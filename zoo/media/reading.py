@@ -2,6 +2,7 @@
 
 import io
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import pyvips
@@ -16,7 +17,7 @@ DAMAGED = "it is damaged or cut short"
 HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
-def read_picture(path: Path) -> Picture:
+def read_picture(path: Path, least: int | None = None) -> Picture:
     """The format is told from the content, so a PNG named `.jpg` is read."""
     try:
         if path.suffix.lower() in RAW_SUFFIXES:
@@ -26,13 +27,19 @@ def read_picture(path: Path) -> Picture:
         if path.stat().st_size > MAX_BYTES:
             raise ZooError(f"it is past the limit of {MAX_BYTES // 2**30} GiB")
         # Bytes, since libvips reads brackets in a file's name as options.
-        return _decode(path.read_bytes())
+        return decode_picture(path.read_bytes(), least)
     except ZooError as error:
         raise ZooError(f"{path}: {error}") from None
     except OSError as error:
         raise ZooError(f"{path}: {error.strerror or f'{DAMAGED} ({error})'}") from None
     except (SyntaxError, EOFError, ValueError, RuntimeError, struct.error) as error:  # from Pillow and libheif
         raise ZooError(f"{path}: {DAMAGED} ({' '.join(str(error).split())})") from None
+
+
+def decode_picture(content: bytes, least: int | None = None) -> Picture:
+    picture = _decode(content)
+    camera = str([picture.metadata.get(f"exif-{tag}", (0, ""))[1] for tag in ("ifd0-Model", "ifd2-FocalLength")])
+    return replace(picture, format="JPEG" if content.startswith(b"\xff\xd8") else "PNG", camera=camera)
 
 
 def _decode(content: bytes) -> Picture:

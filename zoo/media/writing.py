@@ -22,17 +22,34 @@ def format_of(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def write_picture(picture: Picture, path: Path, quality: int = QUALITY) -> None:
+def write_picture(picture: Picture, path: Path, quality: int = QUALITY, strip_location: bool = False) -> None:
     kind = format_of(path)
+    try:
+        content = encode_picture(picture, kind, quality, strip_location)
+    except ZooError as error:
+        raise ZooError(f"{path}: {error}") from None
+    write_atomic(path, content)
+
+
+def dropped(picture: Picture, kind: str) -> list[str]:
+    return []
+
+
+def copy_picture(content: bytes, strip_location: bool = False) -> bytes:
+    if strip_location:
+        raise ZooError("the location cannot be stripped yet")
+    return content
+
+
+def encode_picture(picture: Picture, kind: str, quality: int = QUALITY, strip_location: bool = False) -> bytes:
     if kind == "JPEG" and picture.alpha is not None:
         if to_float(picture.alpha).min() < 1:
-            raise ZooError(f"{path}: JPEG cannot hold the picture's transparency; write a .png")
+            raise ZooError("JPEG cannot hold the picture's transparency; write a .png")
         picture = replace(picture, alpha=None)
     if kind != "TIFF" and picture.pixels.dtype != np.uint8:
         picture = converted(picture, np.uint16 if kind in DEEP_FORMATS else np.uint8)
-    with vips_errors(f"{path}: it cannot be written as {kind}"):
-        content = _encode(picture, kind, quality)
-    write_atomic(path, content)
+    with vips_errors(f"it cannot be written as {kind}"):
+        return copy_picture(_encode(picture, kind, quality), strip_location)
 
 
 def converted(picture: Picture, dtype: Any) -> Picture:

@@ -1,46 +1,73 @@
-"""`model.restore`: a path, a PIL image or an array in, the like out."""
+"""Whatever Python calls a photo to a Picture, and a restored Picture back to the like."""
 
 import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from PIL import Image
 
-from zoo.engines.torch_engine import TorchEngine
 from zoo.errors import ZooError
-from zoo.interfaces.backbone import Backbone, PhotoLike
 from zoo.media.picture import Picture, check_size
-from zoo.media.pillow import from_pil, to_pil
-from zoo.media.reading import read_picture
+from zoo.media.pillow import from_pil
+from zoo.media.reading import decode_picture, read_picture
+from zoo.media.results import as_bytes, as_image, as_pil
 from zoo.restoring.pixels import Options, restore_picture
 
+if TYPE_CHECKING:
+    from zoo.interfaces.backbone import Backbone, PhotoLike
 
-def restore_photo(model: Backbone, photo: PhotoLike, options: Options) -> Any:
+
+def restore_photo(model: "Backbone", photo: "PhotoLike", options: Options) -> Any:
+    from zoo.engines.torch_engine import TorchEngine
+
     engine = TorchEngine(model)
+    return map_photo(photo, lambda picture: restore_picture(engine, picture, options))
 
-    def restored(picture: Picture) -> Picture:
-        return restore_picture(engine, picture, options)
 
-    if isinstance(photo, np.ndarray):
-        return restored(_from_array(photo)).bands().reshape(photo.shape)
-    if isinstance(photo, Image.Image):
-        return to_pil(restored(from_pil(photo)))
-    if isinstance(photo, str | os.PathLike):
-        picture = restored(read_picture(Path(photo).expanduser()))
-        bands = picture.bands()
-        # Pillow would cut deep colour to 8 bits, so such a file comes back as an array.
-        return bands if bands.dtype != np.uint8 and bands.shape[2] > 1 else to_pil(picture)
-    if isinstance(photo, torch.Tensor):
+def map_photo(photo: Any, treat: Callable[[Picture], Picture], strip_location: bool = False) -> Any:
+    """Treat a path, bytes, a file object, a PIL image, an array or a tensor, and return the like.
+
+    A path or a file object gives an image with `save`. If `treat` returns the very Picture that it was given, a file is
+    saved byte for byte.
+    """
+    torch = sys.modules.get("torch")  # whoever has a tensor has imported it
+    if torch and isinstance(photo, torch.Tensor):
         if photo.ndim not in (3, 4) or photo.shape[-3] != 3 or not photo.is_floating_point():
             raise ZooError(
                 f"expected a float tensor [3,H,W] or [B,3,H,W] in [0, 1], not {photo.dtype} {list(photo.shape)}"
             )
         images = photo.detach().reshape(-1, *photo.shape[-3:]).permute(0, 2, 3, 1).float().cpu().numpy()
-        outputs = np.stack([restored(_from_array(each)).pixels for each in images])
+        outputs = np.stack([treat(_from_array(image)).pixels for image in images])
         return torch.from_numpy(outputs).permute(0, 3, 1, 2).reshape(photo.shape).to(photo)
-    raise ZooError(f"restore takes a path, a PIL image, an array or a tensor, not {type(photo).__name__}")
+    picture = to_picture(photo)
+    result = treat(picture)
+    if isinstance(photo, np.ndarray):
+        return photo.copy() if result is picture else result.bands().reshape(photo.shape)
+    if isinstance(photo, Image.Image):
+        return as_pil(result, strip_location)
+    like = as_bytes if isinstance(photo, bytes | bytearray | memoryview) else as_image
+    return like(result, strip_location, unchanged=result is picture)
+
+
+def to_picture(photo: Any) -> Picture:
+    """From a path, bytes, a file object, a PIL image or an array."""
+    if isinstance(photo, np.ndarray):
+        return _from_array(photo)
+    if isinstance(photo, Image.Image):
+        return from_pil(photo)
+    if isinstance(photo, str | os.PathLike):
+        return read_picture(Path(photo).expanduser())
+    if isinstance(photo, bytes | bytearray | memoryview):
+        return decode_picture(bytes(photo))
+    if hasattr(photo, "read"):
+        if not isinstance(photo.read(0), bytes):
+            raise ZooError('the file is open as text; open it with "rb"')
+        return decode_picture(photo.read())
+    kinds = "a path, bytes, a file object, a PIL image, an array or a tensor"
+    raise ZooError(f"a photo is {kinds}, not {type(photo).__name__}")
 
 
 def _from_array(array: np.ndarray) -> Picture:
@@ -49,4 +76,4 @@ def _from_array(array: np.ndarray) -> Picture:
     if array.dtype.kind != "f" and (array.dtype.kind != "u" or array.itemsize > 2):
         raise ZooError(f"expected uint8, uint16 or floats in [0, 1], not {array.dtype}; convert it with astype")
     check_size(array.shape[1], array.shape[0])
-    return Picture.from_bands(np.atleast_3d(array))
+    return Picture.from_bands(np.atleast_3d(np.asarray(array)))

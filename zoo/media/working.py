@@ -1,0 +1,114 @@
+"""From a file's encoding to the models' and back.
+
+The models work on sRGB, clipped as any SDR photo is. What was clipped, a wide gamut's colours and HDR's highlights, is
+put back afterwards, so the same scene gives the same picture in any encoding, and loses nothing.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from zoo.media.colour import SRGB, Encoding, luminance
+from zoo.ops.pixels import from_float
+
+BLOCK = 2**14  # pixels at a time, so that each step finds the last one's result in the cache
+KNEE = 0.5  # tone mapping leaves less light than this alone
+
+
+def to_working(stored: np.ndarray, encoding: Encoding) -> np.ndarray:
+    """[H,W,C] of any pixel type, to uint16 sRGB."""
+    if stored.shape[2] == 3 and _is_neutral(stored):  # exactly, or a black-and-white photo would be given a tint
+        return _in_blocks(lambda rows: SRGB.from_light(encoding.to_light(rows)[:, 1:2], np.uint16), stored).repeat(3, 2)
+    return _in_blocks(lambda rows: SRGB.from_light(encoding.to_light(rows), np.uint16), stored)
+
+
+def from_working(
+    restored: np.ndarray,
+    working: np.ndarray,
+    stored: np.ndarray,
+    encoding: Encoding,
+    target: Encoding | None = None,
+    dtype: Any = None,
+    peak: float = 1,
+) -> np.ndarray:
+    """`restored`, which a model made of `working = to_working(stored, encoding)`, in the encoding and type of `stored`.
+
+    A pixel that the model left alone is the stored one. With a `target`, the result is in that encoding instead, and
+    light up to `peak` is tone-mapped to white.
+    """
+    dtype = np.dtype(dtype or stored.dtype)
+
+    def convert(after: np.ndarray, before: np.ndarray, original: np.ndarray) -> np.ndarray:
+        if after.dtype != np.uint16:
+            after = after * np.uint16(257) if after.dtype == np.uint8 else from_float(after, np.uint16)
+        light = SRGB.to_light(after)
+        clipped = np.flatnonzero(_across(np.logical_or, before + np.uint16(1) < 2))  # 0, or 65535 wrapped round
+        if len(clipped):
+            light[clipped] = _unclipped(light.take(clipped, 0), encoding.to_light(original.take(clipped, 0)))
+        result = (target or encoding).from_light(tone_mapped(light, peak), dtype)
+        if target is None and dtype == original.dtype:
+            same = np.flatnonzero(_across(np.logical_and, after == before))
+            result[same] = original.take(same, 0)
+        return result
+
+    return _in_blocks(convert, restored, working, stored)
+
+
+def brightest(stored: np.ndarray, encoding: Encoding) -> float:
+    """The light that tone mapping should bring to white. A few glints are left to clip."""
+    step = max(round((stored.shape[0] * stored.shape[1] / 2**18) ** 0.5), 1)
+    light = encoding.to_light(stored[::step, ::step].reshape(-1, stored.shape[2]))
+    return max(float(np.quantile(_across(np.maximum, light), 0.9999)), 1)
+
+
+def tone_mapped(light: np.ndarray, peak: float) -> np.ndarray:
+    """Reinhard's extended curve above the knee, on the brightest channel so that hues hold."""
+    if peak <= 1:
+        return light
+    level = _across(np.maximum, light).clip(KNEE)
+    over, white = (level - KNEE) / (1 - KNEE), (peak - KNEE) / (1 - KNEE)
+    return light * ((KNEE + (1 - KNEE) * over * (1 + over / white**2) / (1 + over)) / level)[:, None]
+
+
+def _unclipped(restored: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """Highlights keep their ratio to white. What lay outside the gamut grows with the pixel's luminance, but fades as
+    the model greys the pixel, for then it was noise.
+    """
+    gain = luminance(restored)[:, 0] / luminance(original.clip(0, 1))[:, 0].clip(1e-7)
+    saturation = 1 - _across(np.minimum, restored) / _across(np.maximum, restored).clip(1e-7)
+    return restored * original.clip(1) + original.clip(None, 0) * (gain * np.square(np.square(saturation)))[:, None]
+
+
+def _across(operation: np.ufunc, rows: np.ndarray) -> np.ndarray:
+    # Ten times quicker than a reduction along so short an axis.
+    return reduce(operation, rows.T)
+
+
+def _is_neutral(pixels: np.ndarray) -> bool:
+    return all((part[..., 1:] == part[..., :1]).all() for part in (pixels[::37, ::37], pixels))
+
+
+def _in_blocks(convert: Callable[..., np.ndarray], *pictures: np.ndarray) -> np.ndarray:
+    height, width = pictures[0].shape[:2]
+    step = max(BLOCK // width, 1)
+
+    def block(top: int) -> np.ndarray:
+        rows = convert(*(pixels[top : top + step].reshape(-1, pixels.shape[2]) for pixels in pictures))
+        return rows.reshape(-1, width, rows.shape[1])
+
+    first = block(0)
+    result = np.empty((height, *first.shape[1:]), first.dtype)
+    result[:step] = first
+
+    def fill(tops: np.ndarray) -> None:
+        for top in tops:
+            result[top : top + step] = block(top)
+
+    threads = min(os.cpu_count() or 1, 4)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fill, np.array_split(np.arange(step, height, step), threads)))
+    return result
