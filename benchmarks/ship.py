@@ -9,7 +9,6 @@ from pathlib import Path
 from sets import SETS, score
 
 import zoo
-from zoo.engines.onnx_engine import GRAPH_FILE
 from zoo.recipes.parsing import read
 from zoo.recipes.schema import load_recipe
 
@@ -24,8 +23,6 @@ def ship(name, run):
     results = model.recipe.plain["results"] | {"scores": {each: score(model, each) for each in SETS[model.task]}}
     card = read(folder / "recipe.yaml")["card"]
     model.recipe = recipe_of(name).changed({"name": name, "results": results, "card": card})
-    if model.thumbnail:
-        zoo.export(model, folder / GRAPH_FILE, tile=True, overwrite=True)
     zoo.save(model, folder, overwrite=True)
     print(name, results["scores"])
 

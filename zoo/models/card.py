@@ -1,11 +1,15 @@
 """The card of a model folder, generated from its recipe."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from zoo.catalogue import DISTRIBUTION
 from zoo.files import write_atomic
 from zoo.interfaces.backbone import Backbone
+from zoo.models.licences import as_licence_name
+from zoo.models.markdown import as_text, table
+from zoo.recipes.description import Card, Results
 from zoo.recipes.parsing import dump
 from zoo.recipes.schema import Recipe
 
@@ -14,30 +18,31 @@ NOT_STATED = "Not stated."
 
 
 def write_card(model: Backbone, recipe: Recipe, folder: Path) -> None:
-    results = recipe.results
-    parameters = sum(each.numel() for each in model.parameters())
+    card, results = recipe.card, recipe.results
+    parameters = sum(parameter.numel() for parameter in model.parameters())
     command = "dehaze" if model.task == "dehaze" else "enhance"
     needs = ", ".join(sorted({DISTRIBUTION, *recipe.requires().values()}))
     shown = dump({key: value for key, value in recipe.plain.items() if key not in ("card", "results")})
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
     sections = [
         f"---\n{dump(_metadata(model, recipe))}---",
-        f"# {_text(recipe.name)}",
-        _text(recipe.summary),
-        f"{type(model).__name__}, with {parameters:,} parameters. It needs {_text(needs)}. "
+        f"# {as_text(recipe.name)}",
+        as_text(recipe.summary),
+        f"{type(model).__name__}, with {parameters:,} parameters. It needs {as_text(needs)}. "
         "`MODEL` is this folder, or its Hub address `hf://user/repo`:",
         f"```sh\nzoo {command} photo.jpg -o restored.jpg -m MODEL\n```\n\n"
         '```python\nimport zoo\n\nzoo.build("MODEL").restore("photo.jpg").save("restored.jpg")\n```',
         "```sh\nzoo reconstruct SCENE --out RUN -m MODEL\n```" if recipe.scene else "",
         "## Scores",
-        _scores(recipe),
+        _scores(results),
         "## Data and terms",
-        _text(recipe.card.data) or NOT_STATED,
-        _text(recipe.card.terms),
+        _parent(card),
+        as_text(card.data) or ("" if card.terms else NOT_STATED),
+        as_text(card.terms),
         "## Compute",
-        _text(results.compute) or NOT_STATED,
+        as_text(results.compute) or NOT_STATED,
         "## Limits",
-        _text(recipe.card.limits) or NOT_STATED,
+        as_text(card.limits) or NOT_STATED,
         "## Recipe",
         f"{fence}yaml\n{shown}{fence}",
     ]
@@ -48,9 +53,11 @@ def _metadata(model: Backbone, recipe: Recipe) -> dict[str, object]:
     metadata: dict[str, object] = {
         "library_name": DISTRIBUTION,
         "pipeline_tag": "image-to-image",
-        "license": recipe.card.license,
+        **_licence(recipe.card),
         "tags": ["image-restoration", model.task],
     }
+    if parent := re.match(r"hf://([^@]+)", recipe.card.parent):
+        metadata["base_model"] = parent[1].rstrip("/")
     results = [
         {
             "task": {"type": "image-to-image"},
@@ -62,20 +69,38 @@ def _metadata(model: Backbone, recipe: Recipe) -> dict[str, object]:
     return metadata | ({"model-index": [{"name": recipe.name, "results": results}]} if results else {})
 
 
-def _scores(recipe: Recipe) -> str:
-    rows = dict(recipe.results.scores)
-    if recipe.results.validation:
-        rows["validation split"] = recipe.results.validation
+def _licence(card: Card) -> dict[str, str]:
+    if card.license != "other":
+        return {"license": card.license}
+    link = {"license_link": card.license_link} if card.license_link else {}
+    return {"license": "other", "license_name": as_licence_name(card.license_name)} | link
+
+
+def _parent(card: Card) -> str:
+    weights = card.parent_weights and f" (weights {as_text(card.parent_weights)})"
+    return card.parent and f"Its training started from {as_text(card.parent)}{weights}, whose terms it inherits."
+
+
+def _scores(results: Results) -> str:
+    rows = results.scores | ({"validation split": results.validation} if results.validation else {})
     if not rows:
         return "Not measured."
     metrics = list(dict.fromkeys(metric for row in rows.values() for metric in row))
-    lines = [["Set", *(_text(metric.upper()) for metric in metrics)], ["---"] * (len(metrics) + 1)]
-    lines += [[_text(name), *(f"{row[m]:.4g}" if m in row else "" for m in metrics)] for name, row in rows.items()]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return f"Means over each set, in RGB on 8-bit output, with no correction from the reference.\n\n{table}"
+    cells = [
+        [as_text(name), *(f"{row[metric]:.4g}" if metric in row else "" for metric in metrics)]
+        for name, row in rows.items()
+    ]
+    paragraphs = [
+        "Means over each set, in RGB on 8-bit output, with no correction from the reference.",
+        table(["Set", *(as_text(metric.upper()) for metric in metrics)], cells),
+        *(_leak(name, leak) for name, leak in results.leaks.items()),
+    ]
+    return "\n\n".join(paragraphs)
 
 
-def _text(text: str) -> str:
-    """One paragraph in which Markdown and HTML are only text."""
-    escaped = re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^[#+=-]", r"\\\g<0>", " ".join(text.split()))
-    return escaped
+def _leak(name: str, leak: Mapping[str, float]) -> str:
+    means = dict(leak)
+    twins, pictures = means.pop("twins", 0), means.pop("pictures", 0)
+    rest = ", ".join(f"{metric.upper()} {mean:.4g}" for metric, mean in means.items())
+    count = f"{twins:g} of the {pictures:g} pictures of {name} show a scene that it trained on."
+    return as_text(f"{count} Without those: {rest}." if rest else count)

@@ -44,21 +44,37 @@ def parse_address(address: str) -> tuple[str, str | None]:
 
 
 @contextmanager
-def hub_errors(repo: str, revision: str | None) -> Iterator[None]:
+def hub_errors(repo: str, revision: str | None, access: str = "read") -> Iterator[None]:
+    """`access` is what the token must be allowed to do."""
+    try:
+        yield
+    except ZooError:
+        raise
+    except Exception as error:  # the client's transport and its exceptions differ between releases
+        raise ZooError(_explained(error, repo, revision, access)) from error
+
+
+def _explained(error: Exception, repo: str, revision: str | None, access: str) -> str:
     from huggingface_hub import errors
 
     login = "log in with `hf auth login`"
-    try:
-        yield
-    except errors.RevisionNotFoundError:
-        raise ZooError(f"{repo} has no revision {revision!r}") from None
-    except errors.RepositoryNotFoundError:
-        raise ZooError(f"{repo} is not on the Hub, or is private; check the name, or {login}") from None
-    except errors.LocalEntryNotFoundError:
-        raise ZooError(f"the Hub cannot be reached, and {repo} is not in its cache here") from None
-    except errors.HfHubHTTPError as error:
-        status = error.response.status_code
-        mend = f"; {login} and a token that may write" if status in (401, 403) else ""
-        raise ZooError(f"the Hub refused {repo} ({status} {error.server_message or ''}){mend}") from None
-    except Exception as error:  # the client's transport and its exceptions differ between releases
-        raise ZooError(f"the Hub could not be used for {repo}: {type(error).__name__}: {error}") from error
+    # After a refusal the client looks in its cache, and reports only that it found nothing there.
+    if isinstance(error.__cause__, errors.HfHubHTTPError) and isinstance(error, FileNotFoundError):
+        error = error.__cause__
+    match error:
+        case errors.GatedRepoError():  # a kind of RepositoryNotFoundError
+            return f"{repo} is gated; ask for access on its page on the Hub, and {login}"
+        case errors.RevisionNotFoundError():
+            return f"{repo} has no revision {revision!r}"
+        case errors.RepositoryNotFoundError():
+            return f"{repo} is not on the Hub, or is private; check the name, or {login}"
+        case errors.LocalEntryNotFoundError():
+            return f"the Hub cannot be reached, and {repo} is not in its cache here"
+        case errors.HfHubHTTPError():
+            status = error.response.status_code
+            answer = f"{status} {' '.join((error.server_message or '').split())}".strip()
+            if status >= 500 or status == 429:
+                return f"the Hub cannot serve {repo} now ({answer}); try again later"
+            mend = f"; {login} and a token that may {access} it" if status in (401, 403) else ""
+            return f"the Hub refused {repo} ({answer}){mend}"
+    return f"the Hub could not be used for {repo}: {type(error).__name__}: {error}"

@@ -1,5 +1,6 @@
 """A recipe with its bases and overrides merged in, still as plain data."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,17 @@ from zoo.recipes.parsing import MAX_DEPTH, read
 
 RECIPE_FILE = "recipe.yaml"
 SUFFIXES = (".yaml", ".yml")
+CHECKPOINT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors", ".pkl", ".pk", ".bin", ".tar")
 MAX_BASES = 16
 # These describe one recipe or its weights, so a recipe does not take them from its base.
 NOT_INHERITED = ("name", "summary", "card", "results", "format", "requires")
 
 
-def locate(source: str | Path) -> Path:
-    """The file of a registered recipe or model, of a model folder, or `source` itself."""
+def locate(source: str | Path, *, trained: bool = False) -> Path:
+    """The file of a registered recipe or model, of a model folder, or `source` itself.
+
+    trained: the caller needs weights, so an unknown name is answered with trained models only.
+    """
     if isinstance(source, str) and source in catalogue.recipes():
         return catalogue.recipes()[source]
     path = catalogue.models().get(source) if isinstance(source, str) else None
@@ -26,10 +31,15 @@ def locate(source: str | Path) -> Path:
             raise ZooError(f"{path} is not a model folder: it has no {RECIPE_FILE}")
         return path / RECIPE_FILE
     if path.is_file():
+        if path.name == "model.safetensors" and path.with_name(RECIPE_FILE).is_file():
+            raise ZooError(f"{path} is only the weights; give its folder, {path.parent}")
+        if path.suffix.lower() in CHECKPOINT_SUFFIXES:
+            command = shlex.join(["zoo", "import", str(path), "--out", path.stem])
+            raise ZooError(f"{path} is a checkpoint, not a model; make a model folder of it with: {command}")
         return path
-    if path.suffix.lower() in SUFFIXES or len(path.parts) > 1 or isinstance(source, Path):
+    if path.suffix.lower() in SUFFIXES + CHECKPOINT_SUFFIXES or len(path.parts) > 1 or isinstance(source, Path):
         raise ZooError(f"{path} does not exist")
-    raise unknown("model or recipe", source, catalogue.list_models(pretrained=False))
+    raise unknown("model" if trained else "model or recipe", source, catalogue.list_models(pretrained=trained))
 
 
 def resolve(path: Path) -> dict[str, Any]:
@@ -47,7 +57,7 @@ def merge(base: Any, change: Any) -> Any:
         if (last := max(map(int, change))) >= len(base):
             raise ZooError(f"there is no item {last} in a list of {len(base)}; items count from 0")
         changes = {int(key): value for key, value in change.items()}
-        return [merge(each, changes[index]) if index in changes else each for index, each in enumerate(base)]
+        return [merge(item, changes[index]) if index in changes else item for index, item in enumerate(base)]
     if not isinstance(change, dict):
         return change
     if not isinstance(base, dict):
@@ -69,7 +79,7 @@ def _is_index(key: object) -> bool:
 
 def _with_bases(path: Path, folder: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in heirs:
-        raise ZooError(f"the bases form a cycle: {' -> '.join(each.name for each in (*heirs, path))}")
+        raise ZooError(f"the bases form a cycle: {' -> '.join(file.name for file in (*heirs, path))}")
     if len(heirs) > MAX_BASES:
         raise ZooError(f"{path}: a recipe has at most {MAX_BASES} bases above it")
     data = read(path)

@@ -40,7 +40,7 @@ class _Loader(yaml.SafeLoader):
         children = node.value
         if isinstance(node, yaml.MappingNode):
             _refuse_repeats(key for key, _ in node.value)
-            children = [each for pair in node.value for each in pair]
+            children = [child for pair in node.value for child in pair]
         values = 1 + sum(self.measures[child][0] for child in children)
         depth = 1 + max((self.measures[child][1] for child in children), default=0)
         _within_limits(values, depth)
@@ -57,8 +57,8 @@ def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
 
 
 _Dumper.add_representer(str, _text)
-for _each in (_Loader, _Dumper):  # YAML 1.1 wants a dot and a signed exponent in a float
-    _each.add_implicit_resolver(
+for _reader_or_writer in (_Loader, _Dumper):  # YAML 1.1 wants a dot and a signed exponent in a float
+    _reader_or_writer.add_implicit_resolver(
         "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
     )
 
