@@ -10,6 +10,7 @@ from .errors import unknown as unknown
 from .evaluation.scoring import evaluate as evaluate
 from .explaining import explain as explain
 from .interfaces.backbone import Backbone as Backbone
+from .interfaces.densifier import Densifier as Densifier
 from .interfaces.framing import Augment as Augment
 from .interfaces.framing import Example as Example
 from .interfaces.framing import Frame as Frame
@@ -21,7 +22,7 @@ from .interfaces.loss import Pairs as Pairs
 from .interfaces.pipeline import Job as Job
 from .interfaces.pipeline import Pipeline as Pipeline
 from .interfaces.pipeline import Shot as Shot
-from .interfaces.pipeline import Transform as Transform
+from .interfaces.pipeline import Splatter as Splatter
 from .interfaces.pipeline import unchanged as unchanged
 from .interfaces.prior import Chain as Chain
 from .interfaces.prior import ChainSlot as ChainSlot
@@ -46,6 +47,8 @@ from .interfaces.slots import Slot as Slot
 from .interfaces.slots import Steps as Steps
 from .interfaces.slots import Weighted as Weighted
 from .interfaces.source import DataSource as DataSource
+from .interfaces.target import Target as Target
+from .interfaces.target import Transform as Transform
 from .interfaces.tiling import Tiling as Tiling
 from .interfaces.view import View as View
 from .models.building import build as build

@@ -2,4 +2,4 @@
 
 from ..shipped import shipped
 
-plugin = shipped(__name__, ["head", "network", "photometric", "pipeline", "renderers"], models=["merid", "merid-gs"])
+plugin = shipped(__name__, ["head", "network", "pipeline"], models=["merid", "merid-gs"])

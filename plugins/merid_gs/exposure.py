@@ -6,10 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .targets import Target, colours_at
+from zoo import Job, Target
 
 POINTS = 4000
 FEW = 10  # a view that sees fewer points is left as it is
+
+
+def one_exposure(targets: Sequence[Target], job: Job) -> list[Target]:
+    gains = view_gains(targets, torch.from_numpy(job.points).float(), [shot.seen for shot in job.shots])
+    return [target.changed(gain[:, None, None].mul) for target, gain in zip(targets, gains, strict=True)]
 
 
 def view_gains(targets: Sequence[Target], points: Tensor, seen: Sequence[np.ndarray]) -> Tensor:
@@ -22,7 +27,7 @@ def view_gains(targets: Sequence[Target], points: Tensor, seen: Sequence[np.ndar
     points = points[chosen]
     if len(points) < FEW:
         return torch.ones(len(targets), 3)
-    colours = (torch.stack([colours_at(target, points) for target in targets]) + 0.02).log()
+    colours = (torch.stack([target.colours_at(points) for target in targets]) + 0.02).log()
     for row, indices in zip(colours, seen, strict=True):
         if len(indices):
             row[~torch.isin(chosen, torch.from_numpy(indices))] = torch.nan

@@ -1,17 +1,20 @@
-"""The MERID-GS pipeline, as a recipe names it. Its work is in `fitting`, which loads only when it is run."""
+"""The MERID-GS pipeline."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from zoo import Gaussians, Job, Loss, Natural, Pipeline, Prior, Slot, Steps, Transform, Weighted, register
+from zoo import Gaussians, Job, Natural, Pipeline, Prior, Slot, Splatter, Steps, Transform, register, unchanged
+
+from ..common.spacing import evenly_spaced
+from ..splatting.splatter import AdamSplatter
 
 
 @register()
 @dataclass(frozen=True)
 class MeridGS(Pipeline):
-    """Enhanced views, a head fitted to a few references, then Gaussian splatting. docs/scenes.md has the keys."""
+    """Enhanced views, a head fitted to a few references, then Gaussian splatting. docs/splatting.md has the keys."""
 
     head: Slot[Prior] | None = None
     head_steps: Steps = 800
@@ -19,11 +22,41 @@ class MeridGS(Pipeline):
     splat_references: bool = True
     adaptation: Annotated[float, Field(ge=0, lt=1)] = 0.0
     enhance: Literal["views", "renders"] = "views"
-    gaussians: Annotated[int, Field(ge=100, le=20_000_000)] = 60_000
-    degree: Annotated[int, Field(ge=0, le=3)] = 3
-    losses: dict[str, Weighted[Loss]] = field(default_factory=dict)
+    splatter: Slot[Splatter] = Slot(AdamSplatter)
 
     def fit(self, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
-        from .fitting import fit
+        # Here, so that checking a recipe loads nothing that only a scene needs.
+        from zoo.scenes import read_photo, read_reference
 
-        return fit(self, job, enhance)
+        from .exposure import one_exposure
+        from .lighting import fitted_head, lines_up
+
+        shots = job.shots
+        splatted, referenced = self._split(job)
+        targets = [job.target(shot) for shot in shots]
+        references = {n: job.target(shots[n], read_reference(shots[n])) for n in referenced}
+        if self.enhance == "views":
+            targets = one_exposure(targets, job)
+        head = unchanged
+        if self.head and references:
+            head = fitted_head(self.head, [targets[n] for n in references], list(references.values()), self.head_steps)
+
+        if self.enhance == "renders":
+            photos = {n: read_photo(path, self.pixels).pixels for n in splatted if (path := shots[n].photo)}
+            dark = [job.target(shots[n], photo) for n, photo in photos.items()]
+            return self.splat(dark, job), lambda picture: head(enhance(picture))
+
+        targets = [target.changed(head) for target in targets]
+        for n, reference in references.items():
+            if self.splat_references and lines_up(reference, targets[n]):
+                targets[n] = reference  # which has less noise
+        return self.splat([targets[n] for n in splatted], job), unchanged
+
+    def _split(self, job: Job) -> tuple[list[int], list[int]]:
+        """The numbers of the shots that are splatted, and of those whose references the head learns from."""
+        count = len(job.shots)
+        splatted = evenly_spaced(range(count), max(round((1 - self.adaptation) * count), 2))
+        offered = [n for n, shot in enumerate(job.shots) if shot.reference]
+        if self.adaptation:
+            offered = [n for n in offered if n not in splatted]
+        return splatted, evenly_spaced(offered, self.references if self.head else 0)

@@ -13,4 +13,4 @@ scene:
     photometric: {type: Photometric, ssim: 0.2}
     depth: {type: L1, weight: 0.02, between: [[log_depth, log_point_depth]]}
   steps: 3000
-  minutes: 3.5
+  splatter: {type: AdamSplatter, densifier: LongestAxisSplit}

@@ -47,8 +47,9 @@ def reconstruct(
     images: Place = None,
     references: Place = None,
     poses: Place = None,
-    model: Backbone | str | Path = DEFAULT,
+    model: Backbone | str | Path | None = None,
     recipe: Place = None,
+    preset: str | None = None,
     enhance: bool = True,
     overrides: Mapping[str, Any] | None = None,
     device: str | None = None,
@@ -62,7 +63,7 @@ def reconstruct(
     started, folder, chosen = time.perf_counter(), Path(out).expanduser(), choose_device(device)
     places = [None if each is None else Path(each).expanduser() for each in (images, references, poses)]
     capture = find_capture(Path(scene).expanduser(), places[0], places[1], places[2], folder)
-    network = model if isinstance(model, Backbone) else build(model).to(chosen)
+    network = model if isinstance(model, Backbone) else build(model or DEFAULT).to(chosen)
     settings = _settings(network, recipe, overrides or {})
     assert settings.scene is not None
     pipeline = settings.scene.build()

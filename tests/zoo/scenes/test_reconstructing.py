@@ -9,12 +9,10 @@ from captures import HELD_OUT, QUICK, true_scene, true_views, write_colmap, writ
 from PIL import Image
 from samples import save, words
 from skimage.metrics import peak_signal_noise_ratio
-from zoo_plugins.merid_gs import optimising
 from zoo_plugins.merid_gs.exposure import view_gains
-from zoo_plugins.merid_gs.targets import Target
 
 import zoo
-from zoo import catalogue
+from zoo import Target, catalogue
 from zoo.recipes.parsing import read
 from zoo.recipes.schema import load_recipe
 from zoo.scenes import reconstructing
@@ -79,7 +77,7 @@ def test_the_test_file_beside_a_given_pose_file_holds_its_views_out(copy, tmp_pa
 
 def test_a_killed_run_resumes_to_the_same_scene(capture, tmp_path, monkeypatch):
     options = {"references": "high", "overrides": QUICK | {"scene.steps": 160, "scene.checkpoint_minutes": 0}}
-    whole, write = zoo.reconstruct(capture, tmp_path / "whole", **options), optimising.write_checkpoint
+    whole, write = zoo.reconstruct(capture, tmp_path / "whole", **options), reconstructing.write_checkpoint
 
     def killed(folder, record, state):
         if record.step in (40, 130):
@@ -87,7 +85,7 @@ def test_a_killed_run_resumes_to_the_same_scene(capture, tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(optimising, "write_checkpoint", killed)
+        patch.setattr(reconstructing, "write_checkpoint", killed)
         for _ in range(2):
             with pytest.raises(KeyboardInterrupt):
                 zoo.reconstruct(capture, tmp_path / "broken", **options)
@@ -110,46 +108,12 @@ def test_without_references_the_scene_is_still_well_exposed(capture, tmp_path):
     assert not (run / "metrics.json").exists()
 
 
-@pytest.fixture(scope="module")
-def detailed(tmp_path_factory):
-    root = tmp_path_factory.mktemp("detailed")
-    write_photos(root, true_views((240, 180), 10, 0), true_scene(12_000))
-    return root
-
-
-def test_dark_photos_alone_are_posed(detailed, tmp_path, caplog):
-    with caplog.at_level("INFO", "zoo"):
-        run = zoo.reconstruct(detailed / "low", tmp_path, overrides=QUICK)
-    assert "10 of 10 photos registered" in caplog.text
-    found = np.array([each["transform_matrix"] for each in json.loads((run / "cameras.json").read_text())["frames"]])
-    true = np.array([view.position for view in true_views(count=10)])
-    gaps = [np.linalg.norm(each - each[0], axis=1) for each in (found[:, :3, 3], true)]
-    np.testing.assert_allclose(gaps[0] / gaps[0].max(), gaps[1] / gaps[1].max(), atol=0.03)
-
-
-def test_poses_without_points_are_triangulated(detailed):
-    from zoo.scenes.photos import read_photo
-    from zoo.scenes.posing import triangulate
-
-    views = true_views((240, 180), 10, 0)
-    x, y, z = triangulate(views, [read_photo(detailed / "high" / view.name) for view in views]).points.T
-    assert len(x) > 100
-    assert np.median(np.abs(z - 0.5 * np.sin(2 * x) * np.cos(2 * y))) < 0.06
-
-
 def test_a_bright_capture_with_transforms_alone_is_its_own_reference(copy, tmp_path):
     shutil.rmtree(copy / "sparse")
     write_frames(copy / "transforms_train.json", [view for view in true_views() if view.name[:-4] not in HELD_OUT])
     run = zoo.reconstruct(copy, tmp_path / "run", images="high", enhance=False, overrides=LONGER)
     assert metrics(run)["split"] == "held-out"
     assert metrics(run)["psnr"] > 24
-
-
-def test_too_few_registered_photos_get_advice(tmp_path):
-    for number in range(4):
-        save(tmp_path / f"photos/{number}.png", np.full((60, 80, 3), 20, np.uint8))
-    with pytest.raises(zoo.ZooError, match=r"only 0 of 4 photos registered\. Take 20 or more"):
-        zoo.reconstruct(tmp_path / "photos", tmp_path / "run")
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,26 @@
-import sys
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from splats import project_plainly, random_gaussians, render_plainly, tilted_camera
+from torch.utils import cpp_extension
 from zoo_plugins.common.losses import L1, SSIM
-from zoo_plugins.merid_gs.cpu import projection
-from zoo_plugins.merid_gs.photometric import Photometric
-from zoo_plugins.merid_gs.renderers import CpuRenderer, GSplatRenderer, require_toolkit
+from zoo_plugins.splatting import renderers
+from zoo_plugins.splatting.cpu import projection
+from zoo_plugins.splatting.photometric import Photometric
+from zoo_plugins.splatting.renderers import CpuRenderer, GSplatRenderer
 
 import zoo
 from zoo.interfaces.renderer import Gaussians, renderer_for
 
 
 def values_and_gradients(render, gaussians, camera, device="cpu"):
-    leaves = Gaussians(*(each.to(device, copy=True).requires_grad_() for each in gaussians))
-    rendering = [each.cpu().double() for each in render(leaves, camera)]
-    chance = torch.Generator().manual_seed(0)
-    sum((each * torch.randn(each.shape, generator=chance)).sum() for each in rendering).backward()
-    return [each.detach() for each in rendering] + [each.grad.cpu().double() for each in leaves]
+    leaves = Gaussians(*(tensor.to(device, copy=True).requires_grad_() for tensor in gaussians))
+    rendering = [tensor.cpu().double() for tensor in render(leaves, camera)]
+    generator = torch.Generator().manual_seed(0)
+    sum((tensor * torch.randn(tensor.shape, generator=generator)).sum() for tensor in rendering).backward()
+    return [tensor.detach() for tensor in rendering] + [tensor.grad.cpu().double() for tensor in leaves]
 
 
 def assert_alike(ours, theirs, tolerance):
@@ -33,7 +32,7 @@ def assert_alike(ours, theirs, tolerance):
 def test_projection_and_harmonics_equal_gsplats_references(degree):
     gaussians, camera = random_gaussians(3000, degree), tilted_camera(80, 60)
     splats = np.zeros((3000, projection.FIELDS), np.float32)
-    projection.project(tuple(each.numpy() for each in gaussians), projection.flatten(camera), splats, 2)
+    projection.project(tuple(tensor.numpy() for tensor in gaussians), projection.flatten(camera), splats, 2)
     seen, centres, conics, colours, depths = project_plainly(gaussians, camera)
     drawn = torch.from_numpy(splats[:, projection.OPACITY] > 0)
     expected = torch.cat([centres, conics, gaussians.opacities[:, None], colours, depths[:, None]], 1)
@@ -53,7 +52,7 @@ def test_nothing_is_drawn_of_no_gaussians_or_of_broken_ones():
     camera, broken = tilted_camera(20, 10), random_gaussians(4, size=1)
     broken.means[0], broken.scales[1], broken.quaternions[2], broken.opacities[3] = np.nan, np.inf, np.nan, np.nan
     for gaussians in (random_gaussians(0), broken):
-        assert not any(each.any() for each in CpuRenderer().render(gaussians, camera))
+        assert not any(tensor.any() for tensor in CpuRenderer().render(gaussians, camera))
     with pytest.raises(zoo.ZooError, match="shapes"):
         CpuRenderer().render(broken._replace(opacities=torch.ones(3)), camera)
 
@@ -65,21 +64,37 @@ def test_the_fused_loss_equals_l1_and_ssim(width, height, share):
     fused = Photometric(share).distance(output, target)
     plain = (1 - share) * L1().distance(output, target) + share * SSIM().distance(output, target)
     assert fused.item() == pytest.approx(plain.item(), rel=1e-4)
-    ours, theirs = (torch.autograd.grad(each, output)[0] for each in (fused, plain))
+    ours, theirs = (torch.autograd.grad(tensor, output)[0] for tensor in (fused, plain))
     assert (ours - theirs).norm() < 1e-4 * theirs.norm()
 
 
-def test_the_device_chooses_the_renderer():
+def test_the_device_chooses_the_renderer(monkeypatch):
+    monkeypatch.setattr(GSplatRenderer, "prepare", lambda self: None)
     assert isinstance(renderer_for(torch.device("cpu")), CpuRenderer)
     assert isinstance(renderer_for(torch.device("cuda")), GSplatRenderer)
     with pytest.raises(zoo.ZooError, match="CUDA GPU"):
         GSplatRenderer().render(random_gaussians(3), tilted_camera(8, 8))
 
 
-def test_a_missing_toolkit_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "gsplat.cuda._backend", SimpleNamespace(_C=None))
-    with pytest.raises(zoo.ZooError, match="CUDA toolkit"):
-        require_toolkit()
+@pytest.mark.parametrize(
+    ("toolkit", "ninja", "message"),
+    [
+        (None, True, "CUDA toolkit"),
+        ("cuda", False, "pip install ninja"),
+        ("cuda", True, "RuntimeError: Error building"),
+    ],
+)
+def test_the_cpu_draws_if_gsplat_cannot_compile(toolkit, ninja, message, monkeypatch, caplog):
+    def failing(*arguments):
+        raise RuntimeError("Error building extension\nand pages of the compiler's output")
+
+    monkeypatch.setattr(renderers, "find_spec", lambda name: None)
+    monkeypatch.setattr(cpp_extension, "CUDA_HOME", toolkit)
+    monkeypatch.setattr(cpp_extension, "is_ninja_available", lambda: ninja)
+    monkeypatch.setattr(Gaussians, "to", lambda self, device: self)
+    monkeypatch.setattr(GSplatRenderer, "render", failing)
+    assert isinstance(renderer_for(torch.device("cuda")), CpuRenderer)
+    assert message in caplog.text and "pages" not in caplog.text
 
 
 @pytest.mark.gpu

@@ -29,8 +29,7 @@ CHUNK = 1024
 def flatten(camera: Camera) -> np.ndarray:
     """[6,3]: the rotation's rows, the position, then focal length, principal point and size for x and for y."""
     pose, ((fx, _, cx), (_, fy, cy), _) = camera.world_to_camera.double().numpy(force=True), camera.intrinsics.tolist()
-    position = -np.linalg.solve(pose[:3, :3], pose[:3, 3])
-    return np.array([*pose[:3, :3], position, (fx, cx, camera.width), (fy, cy, camera.height)])
+    return np.array([*pose[:3, :3], camera.position.tolist(), (fx, cx, camera.width), (fy, cy, camera.height)])
 
 
 @inlined

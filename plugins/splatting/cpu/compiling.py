@@ -1,5 +1,8 @@
 """How the kernels are compiled and threaded."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numba
 import torch
 
@@ -8,9 +11,12 @@ _OPTIONS = {"cache": True, "fastmath": {"contract", "reassoc", "arcp", "nsz"}, "
 
 kernel = numba.njit(**_OPTIONS)
 inlined = numba.njit(forceinline=True, **_OPTIONS)
-# Only explicit `prange` loops, which compiles several times faster than looking for more.
-_ONLY_LOOPS = dict.fromkeys(("comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"), False)
-parallel = numba.njit(parallel=numba.core.cpu.ParallelOptions(_ONLY_LOOPS), **_OPTIONS)
+
+
+def parallel(function: Callable[..., None]) -> Any:
+    """Only explicit `prange` loops, which compiles several times faster than looking for more."""
+    off = dict.fromkeys(("comprehension", "reduction", "inplace_binop", "setitem", "numpy", "stencil"), False)
+    return numba.njit(parallel=off, **_OPTIONS)(function)
 
 
 def workers() -> int:

@@ -1,6 +1,6 @@
 """The two renderers of Gaussians. Each loads its back end on first use."""
 
-from importlib import import_module
+from importlib.util import find_spec
 
 import torch
 
@@ -19,7 +19,7 @@ class CpuRenderer(Renderer):
         gaussians.check()
         colour, depth, alpha = Rasterise.apply(camera, *gaussians.to("cpu"))
         rendering = colour.permute(1, 2, 0), alpha, depth / alpha.clamp(min=1e-10)
-        return Rendering(*(each.to(gaussians.means.device) for each in rendering))
+        return Rendering(*(plane.to(gaussians.means.device) for plane in rendering))
 
 
 @register()
@@ -32,10 +32,9 @@ class GSplatRenderer(Renderer):
         gaussians.check()
         if not gaussians.means.is_cuda:
             raise ZooError("GSplatRenderer needs its Gaussians on a CUDA GPU; without one, use CpuRenderer")
-        require_toolkit()
         from gsplat import rasterization
 
-        pose, intrinsics = (each.to(gaussians.means.device, torch.float32)[None] for each in camera[:2])
+        pose, intrinsics = (matrix.to(gaussians.means.device, torch.float32)[None] for matrix in camera[:2])
         picture, alpha, _ = rasterization(
             *gaussians,
             pose,
@@ -48,8 +47,17 @@ class GSplatRenderer(Renderer):
         )
         return Rendering(picture[0, ..., :3], alpha[0, ..., 0], picture[0, ..., 3])
 
+    def prepare(self) -> None:
+        from torch.utils import cpp_extension
 
-def require_toolkit() -> None:
-    # Without a toolkit, gsplat prints that it is disabled and then fails on a None.
-    if import_module("gsplat.cuda._backend")._C is None:
-        raise ZooError("gsplat needs the CUDA toolkit to compile: install it and set CUDA_HOME, or use --device cpu")
+        if not find_spec("gsplat.csrc"):  # a prebuilt gsplat compiles nothing
+            if not cpp_extension.CUDA_HOME:
+                raise ZooError("gsplat needs the CUDA toolkit to compile: install it and set CUDA_HOME")
+            if not cpp_extension.is_ninja_available():
+                raise ZooError("gsplat needs ninja to compile: pip install ninja")
+        one = Gaussians(torch.ones(1, 3), torch.ones(1, 4), torch.ones(1, 3), torch.ones(1), torch.ones(1, 1, 3))
+        try:
+            self.render(one.to("cuda"), Camera(torch.eye(4), torch.eye(3), 16, 16))
+        except Exception as error:  # a failed build raises whatever the compiler, the loader or gsplat does
+            reason = str(error).strip().partition("\n")[0]
+            raise ZooError(f"gsplat could not be compiled ({type(error).__name__}: {reason:.200})") from error

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from zoo import Gaussians
+from zoo import Gaussians, Target
 
-from .targets import FEW_SEEN, Target, locate, spread
+from ..common.spacing import evenly_spaced
 
+FEW_SEEN = 20  # points, under which they say little of a view
 VIEWS = 64
 CELLS = 24
 BEFORE = 0.8  # the share of the way to a point that a view saw, up to which nothing can be
@@ -18,8 +19,8 @@ AROUND = 0.4  # and, in any direction, of the way to the nearest of them
 class FreeSpace:
     def __init__(self, targets: Sequence[Target]) -> None:
         self.views = []
-        for target in spread([each for each in targets if len(each.points) >= FEW_SEEN], VIEWS):
-            places, depths, inside = locate(target.camera, target.points)
+        for target in evenly_spaced([target for target in targets if len(target.points) >= FEW_SEEN], VIEWS):
+            places, depths, inside = target.camera.project(target.points)
             nearest = torch.zeros(CELLS**2).scatter_reduce(
                 0, _cells(places[inside]), depths[inside], "amin", include_self=False
             )
@@ -31,7 +32,7 @@ class FreeSpace:
         means, sizes = gaussians.means.cpu(), gaussians.scales.amax(1).cpu()
         votes = torch.zeros(len(means))
         for camera, limits, position, radius in self.views:
-            places, depths, inside = locate(camera, means)
+            places, depths, inside = camera.project(means)
             votes += inside & (depths < limits[_cells(places)])
             votes += 2 * ((means - position).norm(dim=1) - 1.5 * sizes < radius)
         return (votes >= 2).to(gaussians.means.device)

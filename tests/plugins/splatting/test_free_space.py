@@ -1,7 +1,8 @@
 import torch
 from captures import true_scene, true_views
-from zoo_plugins.merid_gs.free_space import FreeSpace
-from zoo_plugins.merid_gs.targets import Target
+from zoo_plugins.splatting.free_space import FreeSpace
+
+from zoo import Target
 
 
 def test_fog_is_in_free_space_and_the_scene_is_not():

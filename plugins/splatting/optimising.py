@@ -1,0 +1,89 @@
+"""Fitting Gaussians to posed pictures, within a budget."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from zoo import Budget, Gaussians, Job, Loop, Objective, Pipeline, Target, ZooError
+
+from .comparing import compared
+from .free_space import FreeSpace
+from .seeding import seed, usual_depth
+from .splats import Splats, from_format_1
+from .splatter import AdamSplatter
+
+log = logging.getLogger("zoo")
+
+# Until these shares of the budget, Gaussians multiply, and Gaussians are pruned.
+GROWING, PRUNING = 0.7, 0.9
+SEEDED = 0.15  # the share of the cap on Gaussians that a scene starts with
+REFINE_EVERY = 100
+SMALLEST_SIDE = 32  # of a picture that is worth downscaling
+
+
+class Optimisation(Loop):
+    def __init__(self, splatter: AdamSplatter, targets: Sequence[Target], job: Job, settings: Pipeline) -> None:
+        if not (settings.steps or settings.minutes):
+            raise ZooError("the scene has no budget; set scene.steps or scene.minutes")
+        budget = Budget(settings.steps or math.inf, 60 * (settings.minutes or math.inf))
+        super().__init__(job.record, budget, settings.checkpoint_minutes)
+        self.splatter, self.job, self.settings = splatter, job, settings
+        self.objective, self.densifier = Objective(settings.losses, job.device), splatter.densifier.build()
+        self.targets = targets
+        self.halved = [
+            target.downscaled(2) if min(target.valid.shape) >= SMALLEST_SIDE else target for target in targets
+        ]
+        self.free_space = FreeSpace(targets if splatter.prune_fog else [])
+        points = torch.from_numpy(job.points[:: 2 * len(job.points) // settings.gaussians + 1]).float()
+        depth = usual_depth(job, targets, points)
+        state = from_format_1(job.state) or Splats.first_state(
+            seed(targets, points, depth, int(SEEDED * settings.gaussians))
+        )
+        self.splats = Splats({name: rows.to(job.device, copy=True) for name, rows in state.items()}, depth)
+        self.loss = torch.zeros(())
+
+    def finish(self) -> Gaussians:
+        """Spend what is left of the budget, and give the Gaussians that can be seen."""
+        if self.record.step:
+            log.info("resuming at step %d", self.record.step)
+        with torch.enable_grad():
+            self.run("splatting")
+        self.splats.raise_degree(self.settings.degree)
+        gaussians = Gaussians(*(tensor.detach() for tensor in self.splats.gaussians()))
+        return gaussians.take(gaussians.opacities >= 1 / 255)
+
+    def step(self) -> None:
+        progress, coarse = self.progress, self.progress < self.splatter.coarse
+        if not coarse:
+            self.splats.raise_degree(self.settings.degree)
+        epoch, place = divmod(self.record.step, len(self.targets))
+        number = np.random.default_rng(epoch).permutation(len(self.targets))[place]
+        self.fit_view((self.halved if coarse else self.targets)[number], progress)
+        if progress < PRUNING and (self.record.step + 1) % REFINE_EVERY == 0:
+            self.splats.prune(self.free_space.holds(self.splats.gaussians()))
+            if progress < GROWING:
+                share = min(SEEDED + progress / GROWING, 1)
+                self.splats.densify(self.densifier, round(share * self.settings.gaussians))
+
+    def fit_view(self, target: Target, progress: float) -> None:
+        """Draw it, compare, and move the Gaussians."""
+        rendering = self.job.renderer.render(self.splats.gaussians(), target.camera)
+        background = torch.rand(3, generator=torch.Generator().manual_seed(self.record.step))
+        terms = self.objective(compared(rendering, target, self.splatter.relight, background))
+        loss = torch.stack(list(terms.values())).sum()
+        if not loss.isfinite():
+            raise ZooError("the loss is not finite; the run keeps its last good checkpoint")
+        loss.backward()
+        if progress < GROWING:
+            self.splats.accumulate(target.camera)
+        self.splats.update(progress)
+        self.loss = loss.detach()
+
+    def checkpoint(self) -> None:
+        self.job.checkpoint(self.splats.state)
+
+    def status(self) -> str:
+        return f"{len(self.splats):,} Gaussians, loss {float(self.loss):.4f}"
