@@ -1,5 +1,5 @@
 format: 1
-requires: {common: restoration-zoo, merid-gs: restoration-zoo}
+requires: {common: restoration-zoo, merid-gs: restoration-zoo, splatting: restoration-zoo}
 task: lowlight
 name: merid-gs
 model:
@@ -48,7 +48,9 @@ scene:
       - [log_depth, log_point_depth]
       weight: 0.02
   steps: 3000
-  minutes: 3.5
+  splatter:
+    type: AdamSplatter
+    densifier: {type: LongestAxisSplit}
 results:
   compute: 2,800 steps in 13.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 400 steps in 2.5 minutes,
     in 1 process(es) on 1 CPU thread(s).
