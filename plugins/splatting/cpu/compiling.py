@@ -21,6 +21,9 @@ def parallel(function: Callable[..., None]) -> Any:
 
 def workers() -> int:
     """Give Numba as many threads as torch has, and return their number."""
-    count = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
+    threads = torch.get_num_threads()
+    count = min(threads, numba.config.NUMBA_NUM_THREADS)
     numba.set_num_threads(count)
+    if torch.get_num_threads() != threads:  # as it starts, Numba gives the OpenMP that they share every core
+        torch.set_num_threads(threads)
     return count
