@@ -1,18 +1,17 @@
 """A small synthetic capture, whose true scene is known."""
 
 import json
-import zlib  # noqa: F401 - before pycolmap
+from dataclasses import asdict
 
 import numpy as np
-import pycolmap
 import torch
 from samples import save
 
+from zoo.interfaces.intrinsics import Intrinsics
 from zoo.interfaces.renderer import SH_C0, Gaussians, renderer_for
 from zoo.interfaces.view import View
+from zoo.scenes.painting import Painter
 from zoo.scenes.paths import looking
-from zoo.scenes.poses import make_lens
-from zoo.scenes.rendering import Painter
 
 HELD_OUT = ("3", "8")
 QUICK = {"scene.steps": 12, "scene.gaussians": 1000, "scene.head_steps": 20, "scene.minutes": None}
@@ -20,23 +19,25 @@ QUICK = {"scene.steps": 12, "scene.gaussians": 1000, "scene.head_steps": 20, "sc
 
 def true_scene(count=1500):
     """A bumpy, speckled wall."""
-    chance = torch.Generator().manual_seed(0)
-    x, y = 5 * torch.rand(2, count, generator=chance) - 2.5
+    generator = torch.Generator().manual_seed(0)
+    x, y = 5 * torch.rand(2, count, generator=generator) - 2.5
     means = torch.stack([x, y, 0.5 * (2 * x).sin() * (2 * y).cos()], 1)
-    colours = 0.15 + 0.5 * torch.rand(count, 1, 1, generator=chance) + 0.2 * torch.rand(count, 1, 3, generator=chance)
+    colours = (
+        0.15 + 0.5 * torch.rand(count, 1, 1, generator=generator) + 0.2 * torch.rand(count, 1, 3, generator=generator)
+    )
     sizes = torch.full((count, 3), 3.3 / count**0.5)
     return Gaussians(means, torch.ones(count, 4), sizes, torch.full([count], 0.95), (colours - 0.5) / SH_C0)
 
 
 def true_views(size=(64, 48), count=12, distortion=0.08):
     width, height = size
-    lens = make_lens(
+    intrinsics = Intrinsics(
         "OPENCV", width, height, [1.3 * width, 1.35 * width, 0.49 * width, 0.52 * height, distortion, 0, 0, 0]
     )
     angles = np.linspace(-0.4, 0.4, count)
     places = 4 * np.stack([np.sin(angles), 0.1 * np.cos(19 * angles), -np.cos(angles)], 1)
     poses = [looking("", place, -place, np.array([0, -1, 0]), size, 1).pose for place in places]
-    return [View(f"{number}.png", pose, lens) for number, pose in enumerate(poses)]
+    return [View(f"{number}.png", pose, intrinsics) for number, pose in enumerate(poses)]
 
 
 def write_photos(root, views, scene):
@@ -48,9 +49,11 @@ def write_photos(root, views, scene):
 
 def write_colmap(folder, views, points=(), text=False):
     """By pycolmap, so that our reader is tested against COLMAP's own writer."""
+    import pycolmap  # not at the top: loaded before zlib, it corrupts the heap when a PNG is saved
+
     model = pycolmap.Reconstruction()
     for number, view in enumerate(views, 1):
-        model.add_camera_with_trivial_rig(pycolmap.Camera(view.lens.todict() | {"camera_id": number}))
+        model.add_camera_with_trivial_rig(pycolmap.Camera(camera_id=number, **asdict(view.intrinsics)))
         image = pycolmap.Image(name=view.name, keypoints=np.ones((number % 3, 2)), camera_id=number, image_id=number)
         model.add_image_with_trivial_frame(image, pycolmap.Rigid3d(view.pose[:3]))
     for point in points:
@@ -61,7 +64,7 @@ def write_colmap(folder, views, points=(), text=False):
 
 
 def write_frames(path, views):
-    fx, fy, cx, cy, k1, *_ = views[0].lens.params.tolist()
+    fx, fy, cx, cy, k1, *_ = views[0].intrinsics.params
     frames = [
         {"file_path": f"high/{view.name}", "transform_matrix": (np.linalg.inv(view.pose) * [1, -1, -1, 1]).tolist()}
         for view in views

@@ -1,8 +1,7 @@
 """A photo's camera, and the way between its pixels and those of the pinhole that renderers draw."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -10,10 +9,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
+from zoo.interfaces.intrinsics import Intrinsics
 from zoo.interfaces.renderer import Camera
-
-if TYPE_CHECKING:
-    import pycolmap
 
 MAX_SLOPE = 2.0  # a pinhole stands in for a fisheye out to 63 degrees
 KNOTS = 129  # a lens is smooth, so it is solved on a grid of this side and interpolated
@@ -34,12 +31,12 @@ TURNS = {
 class View:
     """name: its photo's path as the poses give it. pose: world to camera [4,4], with y down and z ahead.
 
-    `lens` describes the photo's pixels as they are stored, and `orientation` is how EXIF turns those upright.
+    `intrinsics` describe the pixels that were posed, and `orientation` turns those upright, as in EXIF.
     """
 
     name: str
     pose: np.ndarray
-    lens: "pycolmap.Camera"
+    intrinsics: Intrinsics
     orientation: int = 1
 
     def __post_init__(self) -> None:
@@ -50,7 +47,8 @@ class View:
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, upright."""
-        return (self.lens.height, self.lens.width) if self.orientation > 4 else (self.lens.width, self.lens.height)
+        width, height = self.intrinsics.width, self.intrinsics.height
+        return (height, width) if self.orientation > 4 else (width, height)
 
     @property
     def position(self) -> np.ndarray:
@@ -64,48 +62,84 @@ class View:
     def up(self) -> np.ndarray:
         return -np.array(TURNS[self.orientation][1]) @ self.pose[:2, :3]
 
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Where points [N,3] fall in the upright photo, which spans -1 to 1. NaN for those far out of its sight."""
+        local = points @ self.pose[:3, :3].T + self.pose[:3, 3]
+        slopes = local[:, :2] / local[:, 2:].clip(min=1e-12)
+        # Far enough out, a lens's polynomial folds back into the picture.
+        slopes[(np.abs(slopes) > 1.2 * _widest_slopes(self.intrinsics)).any(1)] = np.nan
+        return self._upright(slopes)
+
+    def rays(self, places: np.ndarray) -> np.ndarray:
+        """Unit directions [N,3] in the world, of places [N,2] as `project` gives them."""
+        pixels = (places @ TURNS[self.orientation] + 1) / 2 * (self.intrinsics.width, self.intrinsics.height)
+        directions = np.c_[self.intrinsics.unproject(pixels), np.ones(len(places))] @ self.pose[:3, :3]
+        return directions / np.linalg.norm(directions, axis=1, keepdims=True)
+
     def pinhole(self, size: tuple[int, int] | None = None) -> Camera:
         """The camera without distortion that sees all that the photo does, were the upright photo of this size."""
-        lens = self.lens
         sides = np.array(size or self.size)[:: -1 if self.orientation > 4 else 1]
-        scale = sides / (lens.width, lens.height)
-        focal = scale * (lens.focal_length_x, lens.focal_length_y)
-        centre = scale * (lens.principal_point_x, lens.principal_point_y)
-        if not lens.is_undistorted():
-            slopes = self._slopes.reshape(-1, 2).clip(-MAX_SLOPE, MAX_SLOPE)
-            focal *= min(1, *(1.25 * sides / (focal * np.ptp(slopes, axis=0))))
+        scale = sides / (self.intrinsics.width, self.intrinsics.height)
+        focal, centre = scale * self.intrinsics.focals, scale * self.intrinsics.centre
+        if self.intrinsics.distorts:
+            slopes = _slopes(self.intrinsics).reshape(-1, 2).T.clip(-MAX_SLOPE, MAX_SLOPE)
+            low, high = (np.array([extreme(axis) for axis in slopes]) for extreme in (np.min, np.max))
+            focal *= min(1, *(1.25 * sides / (focal * (high - low))))
             # By whole pixels, so that the middle of the photo is not resampled.
-            centre += np.ceil(-slopes.min(0) * focal - centre - 1e-3)
-            sides = np.ceil(slopes.max(0) * focal + centre - 1e-3).astype(int)
-        intrinsics = torch.tensor([[focal[0], 0, centre[0]], [0, focal[1], centre[1]], [0, 0, 1]], dtype=torch.float32)
-        return Camera(torch.tensor(self.pose, dtype=torch.float32), intrinsics, int(sides[0]), int(sides[1]))
+            centre += np.ceil(-low * focal - centre - 1e-3)
+            sides = np.ceil(high * focal + centre - 1e-3).astype(int)
+        matrix = torch.tensor([[focal[0], 0, centre[0]], [0, focal[1], centre[1]], [0, 0, 1]], dtype=torch.float32)
+        return Camera(torch.tensor(self.pose, dtype=torch.float32), matrix, int(sides[0]), int(sides[1]))
 
     def undistort(self, photo: Tensor, camera: Camera) -> tuple[Tensor, Tensor]:
         """An upright photo [C,H,W] as `camera` would see it, and which of its pixels [h,w] the photo covers."""
+        if self._is_pinhole and photo.shape[1:] == (camera.height, camera.width):
+            return photo, torch.ones(photo.shape[1:], dtype=torch.bool)
         focal, centre = camera.intrinsics.diagonal()[:2].numpy(), camera.intrinsics[:2, 2].numpy()
-        slopes = (_knots() * (camera.width, camera.height) - centre) / focal
-        rays = np.dstack([slopes, np.ones((KNOTS, KNOTS))]).reshape(-1, 3)
-        places = 2 * self.lens.img_from_cam(rays).reshape(KNOTS, KNOTS, 2) / (self.lens.width, self.lens.height) - 1
-        grid = _between(places @ np.transpose(TURNS[self.orientation]), _pixel_centres(camera.width, camera.height))
+        places = self._upright((_knots() * (camera.width, camera.height) - centre) / focal)
+        grid = _between(places, _pixel_centres(camera.width, camera.height))
         return _sample(photo, grid), grid.abs().amax(2) < 1
 
     def distort(self, picture: Tensor, camera: Camera, size: tuple[int, int]) -> Tensor:
         """What `camera` drew [C,h,w], on the pixels of the upright photo at this size."""
+        if self._is_pinhole and size == (camera.width, camera.height):
+            return picture
         focal, centre = camera.intrinsics.diagonal()[:2].numpy(), camera.intrinsics[:2, 2].numpy()
-        places = 2 * (self._slopes * focal + centre) / (camera.width, camera.height) - 1
+        places = 2 * (_slopes(self.intrinsics) * focal + centre) / (camera.width, camera.height) - 1
         stored = _pixel_centres(*size) @ torch.tensor(TURNS[self.orientation], dtype=torch.float32)
         return _sample(picture, _between(places, stored))
 
-    @cached_property
-    def _slopes(self) -> np.ndarray:
-        """x / z and y / z of the rays through the knots of the stored photo."""
-        pixels = (_knots() * (self.lens.width, self.lens.height)).reshape(-1, 2)
-        slopes = self.lens.cam_from_img(pixels)
-        # Where the lens has no ray in front of the camera, any ray past the pinhole's edge will do.
-        outwards = pixels - (self.lens.principal_point_x, self.lens.principal_point_y)
-        lost = ~((slopes * outwards).sum(1) >= -1e-6)
-        slopes[lost] = outwards[lost] / np.linalg.norm(outwards[lost], axis=1, keepdims=True) * 2 * MAX_SLOPE
-        return slopes.reshape(KNOTS, KNOTS, 2)
+    @property
+    def lens(self):  # type: ignore
+        from types import SimpleNamespace
+
+        return SimpleNamespace(params=np.array(self.intrinsics.params))
+
+    @property
+    def _is_pinhole(self) -> bool:
+        return self.orientation == 1 and not self.intrinsics.distorts
+
+    def _upright(self, slopes: np.ndarray) -> np.ndarray:
+        stored = 2 * self.intrinsics.project(slopes) / (self.intrinsics.width, self.intrinsics.height) - 1
+        return stored @ np.transpose(TURNS[self.orientation])
+
+
+@lru_cache(64)
+def _slopes(intrinsics: Intrinsics) -> np.ndarray:
+    """x / z and y / z of the rays through the knots of the stored photo."""
+    pixels = _knots() * (intrinsics.width, intrinsics.height)
+    slopes = intrinsics.unproject(pixels)
+    # Where the lens has no ray in front of the camera, any ray past the pinhole's edge will do.
+    lost = np.isnan(slopes[..., 0])
+    outwards = pixels[lost] - intrinsics.centre
+    slopes[lost] = outwards / np.linalg.norm(outwards, axis=1, keepdims=True) * 2 * MAX_SLOPE
+    return slopes
+
+
+@lru_cache(4096)
+def _widest_slopes(intrinsics: Intrinsics) -> np.ndarray:
+    border = _knots()[:: KNOTS // 2, :: KNOTS // 2] * (intrinsics.width, intrinsics.height)
+    return np.nan_to_num(np.abs(intrinsics.unproject(border)), nan=2 * MAX_SLOPE).max((0, 1))
 
 
 def _knots() -> np.ndarray:

@@ -5,11 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
+from zoo.interfaces.intrinsics import Intrinsics
+from zoo.interfaces.renderer import Gaussians
 from zoo.interfaces.view import View
 from zoo.scenes.photos import fitted
-from zoo.scenes.poses import make_lens
 
+ORBIT_FRAMES = 120
 ORBIT_PIXELS = 640 * 480
+SAMPLED_POINTS = 4000
+SUBJECT_SHARE = 0.6  # of the views, that see a point of the subject
+MAX_WIDENING = 1.5  # past it, an orbit would show more of what no photo saw than of the subject
+
+
+def solid_points(gaussians: Gaussians) -> np.ndarray:
+    """A sample of the centres of the more opaque half, which lie on surfaces."""
+    opacities = gaussians.opacities.detach().cpu().numpy()
+    points = gaussians.means.detach().cpu().numpy()[opacities >= np.median(opacities)]
+    return points[:: len(points) // SAMPLED_POINTS + 1].astype(float)
+
+
+def in_sight(views: Sequence[View], points: np.ndarray) -> np.ndarray:
+    """[V,P]: whether each point falls in each view's picture."""
+    return np.array([(np.abs(view.project(points)) <= 1).all(1) for view in views])
 
 
 def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
@@ -24,48 +41,72 @@ def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
     )
 
 
-def orbit(views: Sequence[View], points: np.ndarray, frames: int) -> list[View]:
-    """A loop that stays among the views: round the subject if they surround it, and else to and fro before it."""
+def orbit(views: Sequence[View], points: np.ndarray, frames: int, size: tuple[int, int] | None = None) -> list[View]:
+    """A loop that stays among the views: round the subject if they surround it, and else to and fro before it.
+
+    The subject is what most of the views see. The lens widens until all of it stays in the picture.
+    """
+    first = max(views, key=lambda view: view.size[0] > view.size[1])
+    size = size or fitted(first.size, ORBIT_PIXELS)
+    focal = reframed(first, size).intrinsics.focal
+    target, up = focus(views, points), _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
+    subject = points[in_sight(views[:: len(views) // 60 + 1], points).mean(0) >= SUBJECT_SHARE]
+
+    def loop(count: int, focal: float) -> list[View]:
+        places, aheads = _loop(views, target, up, np.linspace(0, 2 * np.pi, count, endpoint=False)[:, None])
+        return [looking(f"{n:05}", places[n], aheads[n], up, size, focal) for n in range(count)]
+
+    if len(subject) > len(points) / 50:
+        places = np.nan_to_num([view.project(subject) for view in loop(24, focal / MAX_WIDENING)], nan=1)
+        reach = np.quantile(np.abs(places).max(2), 0.97, axis=1).max() * MAX_WIDENING
+        focal /= np.clip(1.05 * reach, 1, MAX_WIDENING)
+    return loop(frames, focal)
+
+
+def _loop(
+    views: Sequence[View], target: np.ndarray, up: np.ndarray, angles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places and directions [F,3] at these angles [F,1]."""
     places, axes = np.array([view.position for view in views]), np.array([view.ahead for view in views])
-    target, middle, mean_axis = focus(views, points), places.mean(0), axes.mean(0)
-    up = _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
-    angles = np.linspace(0, 2 * np.pi, frames, endpoint=False)[:, None]
-    level = mean_axis - (mean_axis @ up) * up
-    if np.linalg.norm(level) < 0.5 * np.linalg.norm(axes - np.outer(axes @ up, up), axis=1).mean():
+    level_axes = axes - np.outer(axes @ up, up)
+    if np.linalg.norm(level_axes.mean(0)) < 0.5 * np.linalg.norm(level_axes, axis=1).mean():
         heights = (places - target) @ up
         outwards = places - target - np.outer(heights, up)
         start = _unit(outwards[np.linalg.norm(outwards, axis=1).argmax()] + 1e-9 * np.cross(up, views[0].ahead))
         ring = np.cos(angles) * start + np.sin(angles) * np.cross(up, start)
         path = target + np.median(heights) * up + np.median(np.linalg.norm(outwards, axis=1)) * ring
-        inwards = ((target - places) * axes).sum() > 0
-        aheads = target - path if inwards else ring
-    else:
-        _, spreads, directions = np.linalg.svd((places - middle) / len(places) ** 0.5, full_matrices=False)
-        wide, tall = np.vstack([spreads[:, None] * directions, np.zeros(3)])[:2]
-        path = middle + np.sin(angles) * wide + np.cos(angles) * tall
-        aheads = target - path
-    widest = max(views, key=lambda view: view.size[0] > view.size[1])
-    size = fitted(widest.size, ORBIT_PIXELS)
-    focal = widest.lens.mean_focal_length() * size[0] / widest.size[0]
-    return [looking(f"{n:05}", path[n], aheads[n], up, size, focal) for n in range(frames)]
+        return path, target - path if ((target - places) * axes).sum() > 0 else ring
+    middle = places.mean(0)
+    _, spreads, directions = np.linalg.svd((places - middle) / len(places) ** 0.5, full_matrices=False)
+    wide, tall = np.vstack([spreads[:, None] * directions, np.zeros(3)])[:2]
+    path = middle + np.sin(angles) * wide + np.cos(angles) * tall
+    return path, target - path
 
 
 def surrounding(points: np.ndarray) -> list[View]:
     """Views round a scene that comes with none, taking -y as up, as COLMAP usually leaves it."""
     middle = np.median(points, 0)
-    distance = 2.5 * max(float(np.median(np.linalg.norm(points - middle, axis=1))), 0.1)
+    usual, outer = np.quantile(np.linalg.norm(points - middle, axis=1), (0.5, 0.98))
+    distance = 2.7 * (min(outer, 2.5 * usual) or 0.1)  # a far background is no part of the subject
     aheads = [_unit(np.array([np.sin(angle), 0.3, np.cos(angle)])) for angle in np.arange(8) * np.pi / 4]
-    return [looking("", middle - distance * each, each, np.array([0, -1, 0]), (640, 480), 560) for each in aheads]
+    return [looking("", middle - distance * ahead, ahead, np.array([0, -1, 0]), (640, 480), 560) for ahead in aheads]
 
 
 def through(views: Sequence[View], frames: int) -> list[View]:
-    """Evenly spaced along the views in their order, upright, with the first one's size and focal length."""
-    keys = [looking("", view.position, view.ahead, view.up, view.size, 1) for view in (*views, views[-1])]
+    """Evenly spaced along the views in their order, upright, at the first one's size."""
+    size = views[0].size
+    keys = [reframed(view, size) for view in (*views, views[-1])]
     stops, times = np.arange(len(keys)), np.linspace(0, len(views) - 1, frames)
     turns = Slerp(stops, Rotation.from_matrix([key.pose[:3, :3] for key in keys]))(times).as_matrix()
     places = np.stack([np.interp(times, stops, axis) for axis in np.transpose([key.position for key in keys])], 1)
-    size, focal = views[0].size, views[0].lens.mean_focal_length()
+    focal = views[0].intrinsics.focal
     return [looking(f"{n:05}", places[n], turns[n, 2], -turns[n, 1], size, focal) for n in range(frames)]
+
+
+def reframed(view: View, size: tuple[int, int]) -> View:
+    """An upright pinhole of this size, which sees as much as the view does, or more."""
+    scale = min(size[0] / view.size[0], size[1] / view.size[1])
+    return looking(view.name, view.position, view.ahead, view.up, size, scale * view.intrinsics.focal)
 
 
 def looking(
@@ -76,7 +117,7 @@ def looking(
     pose = np.eye(4)
     pose[:3, :3] = right, np.cross(ahead, right), ahead
     pose[:3, 3] = -pose[:3, :3] @ place
-    return View(name, pose, make_lens("SIMPLE_PINHOLE", *size, [focal, size[0] / 2, size[1] / 2]))
+    return View(name, pose, Intrinsics("SIMPLE_PINHOLE", *size, [focal, size[0] / 2, size[1] / 2]))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A scene's photos at the size that it is trained at."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,27 +9,49 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo.errors import ZooError
-from zoo.interfaces.view import View
+from zoo.interfaces.view import TURNS, View
 from zoo.media.picture import Picture
 from zoo.media.reading import read_picture
 from zoo.ops.pixels import to_float
 
+NGP_MASK = "dynamic_mask_"  # Instant NGP's masks lie beside their photos under this prefix, and are white where masked
+MASK_MARGIN = 2  # pixels: as far as resampling spreads a masked thing
 
-class Photo(NamedTuple):
-    pixels: Tensor  # [3,h,w], upright; in half precision, since a scene holds all of its photos
+
+class ScaledPhoto(NamedTuple):
+    pixels: Tensor  # [3,h,w], upright and over black; in half precision, since a scene holds all of its photos
     size: tuple[int, int]  # of the upright original
     orientation: int
-    lens: str  # differs between photos that cannot share a camera
+    camera: str  # differs between photos that cannot share intrinsics
+    alpha: Tensor | None = None  # [h,w], unless the photo is opaque
 
 
-def read_photo(path: Path, most: int | None = None) -> Photo:
+def read_photo(path: Path, most: int | None = None) -> ScaledPhoto:
     """Downscaled to about `most` pixels if it has more."""
     picture = read_picture(path)
-    pixels = over_black(picture)
-    size = pixels.shape[1], pixels.shape[0]
-    small = resized(torch.from_numpy(pixels).permute(2, 0, 1), fitted(size, most) if most else size)
-    tags = [picture.metadata.get(f"exif-{tag}", (0, ""))[1] for tag in ("ifd0-Model", "ifd2-FocalLength")]
-    return Photo(small.contiguous().half(), size, picture.orientation, str((size, tags)))
+    size = picture.pixels.shape[1], picture.pixels.shape[0]
+
+    def scaled(bands: np.ndarray) -> Tensor:
+        return resized(torch.from_numpy(bands).permute(2, 0, 1), fitted(size, most) if most else size)
+
+    alpha = None if picture.alpha is None else to_float(picture.alpha)
+    clear = None if alpha is None or alpha.min() == 1 else scaled(alpha)[0].half()
+    pixels = scaled(over_black(picture)).contiguous().half()
+    return ScaledPhoto(pixels, size, picture.orientation, f"{size} {picture.camera}", clear)
+
+
+def read_mask(path: Path, view: View, size: tuple[int, int]) -> Tensor:
+    """Which pixels [h,w] of the upright photo count. A mask lies on the pixels that were posed."""
+    picture = read_picture(path)
+    grey = torch.from_numpy(to_float(picture.pixels)[..., 0] * (1 if picture.alpha is None else picture.alpha[..., 0]))
+    white = grey > grey.max() / 2  # some masks hold 0 and 1
+    masked = (white if path.name.startswith(NGP_MASK) else ~white)[None].float()
+    if picture.orientation == 1 and same_shape(size_of(masked), (view.intrinsics.width, view.intrinsics.height)):
+        (a, b), (c, d) = TURNS[view.orientation]
+        masked = (masked.mT if b else masked).flip([axis for axis, sign in ((2, a + b), (1, c + d)) if sign < 0])
+    if not same_shape(size_of(masked), view.size):
+        raise ZooError(f"the mask {path} is not the shape of the photo {view.name}")
+    return F.max_pool2d(F.adaptive_max_pool2d(masked, size[::-1]), 2 * MASK_MARGIN + 1, 1, MASK_MARGIN)[0] == 0
 
 
 def over_black(picture: Picture) -> np.ndarray:
@@ -62,12 +83,3 @@ def same_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
 def check_reference(path: Path, size: tuple[int, int], view: View) -> None:
     if not same_shape(size, view.size):
         raise ZooError(f"{path} is not the shape of the photo {view.name}; a reference shows the very same view")
-
-
-def oriented(view: View, photo: Photo, path: Path) -> View:
-    """COLMAP ignores EXIF, so its camera is of the stored pixels, unless only the upright photo has its shape."""
-    for each in (replace(view, orientation=photo.orientation), view):
-        if same_shape(each.size, photo.size):
-            return each
-    sizes = [f"{width}x{height}" for width, height in (photo.size, view.size)]
-    raise ZooError(f"{path} is {sizes[0]} but its camera is {sizes[1]}; give photos that are not cropped or turned")

@@ -1,67 +1,29 @@
 """`zoo.render`: pictures and videos of a scene of Gaussians."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
-import torch
 
 from zoo.engines.torch_engine import choose_device
 from zoo.errors import ZooError
 from zoo.files import refuse_existing
-from zoo.interfaces.pipeline import Transform, unchanged
-from zoo.interfaces.renderer import Gaussians, Renderer, renderer_for
+from zoo.interfaces.renderer import renderer_for
 from zoo.interfaces.view import View
-from zoo.media.picture import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Picture
+from zoo.media.picture import PICTURE_SUFFIXES, Picture
 from zoo.media.video import write_video
+from zoo.media.video_formats import VIDEO_SUFFIXES
 from zoo.media.writing import write_picture
 from zoo.naming import short_names
-from zoo.ops.pixels import from_float
-from zoo.progress import progress_bar
-from zoo.scenes.capture import find_poses
-from zoo.scenes.paths import orbit, surrounding, through
-from zoo.scenes.ply import read_ply
-from zoo.scenes.poses import check_count
-from zoo.scenes.transforms import read_transforms
+from zoo.scenes import paths
+from zoo.scenes.aligning import into_frame
+from zoo.scenes.cameras import find_poses, read_cameras
+from zoo.scenes.opening import Scene, open_scene
+from zoo.scenes.painting import Painter
+from zoo.scenes.photos import same_shape
+from zoo.scenes.poses import Poses, check_count
 
-SCENE_FILE, CAMERAS_FILE = "scene.ply", "cameras.json"
-ORBIT_FRAMES = 120
+from zoo.scenes.opening import CAMERAS_FILE, SCENE_FILE  # noqa: F401 # isort: skip
+from zoo.scenes.paths import ORBIT_FRAMES  # noqa: F401 # isort: skip
 
-
-@dataclass(frozen=True)
-class Painter:
-    """Draws views of Gaussians as their own cameras would have taken them. `finish` changes each picture [3,H,W]."""
-
-    gaussians: Gaussians
-    renderer: Renderer
-    finish: Transform = unchanged
-
-    @torch.no_grad()
-    def draw(self, view: View, size: tuple[int, int] | None = None) -> np.ndarray:
-        """8-bit [H,W,3]."""
-        size = size or view.size
-        camera = view.pinhole(size)
-        picture = self.renderer.render(self.gaussians, camera).colour.permute(2, 0, 1).clamp(0, 1)
-        return from_float(view.distort(self.finish(picture.cpu()), camera, size).permute(1, 2, 0).numpy(), np.uint8)
-
-    def frames(self, views: Sequence[View]) -> Iterator[np.ndarray]:
-        with progress_bar("rendering", len(views)) as show:
-            for number, view in enumerate(views):
-                yield self.draw(view)
-                show(number + 1, "")
-
-
-def open_scene(source: str | Path) -> tuple[Gaussians, list[View]]:
-    """A run's folder or a PLY file, with the views that it was made from, or else some round it."""
-    path = Path(source).expanduser()
-    if path.is_dir() and not (path := path / SCENE_FILE).is_file():
-        raise ZooError(f"{path.parent} has no {SCENE_FILE}; give a finished run of zoo reconstruct, or a PLY file")
-    gaussians, cameras = read_ply(path), path.with_name(CAMERAS_FILE)
-    if not len(gaussians.means):
-        raise ZooError(f"{path} holds no Gaussians")
-    ours = path.name == SCENE_FILE and cameras.is_file()
-    return gaussians, read_transforms(cameras) if ours else surrounding(gaussians.means.numpy())
+MAX_SIDE = 8192
 
 
 def render(
@@ -70,13 +32,16 @@ def render(
     *,
     cameras: str | Path | None = None,
     frames: int | None = None,
+    size: tuple[int, int] | None = None,
     device: str | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Draw a run or a PLY file into a video, or into a folder of PNG files.
+    """Draw a run, or a PLY, SPZ or `.splat` file, into a video or a folder of PNG files.
 
-    cameras: a transforms file or a COLMAP model. Without it, the path is an orbit.
+    cameras: a transforms file, a COLMAP model, 3DGS's cameras.json or nerfstudio's camera_path.json. Without it, the
+        path is an orbit.
     frames: how many to draw along the path. Without it, each camera is drawn once, or a video glides through them.
+    size: width and height, in place of the cameras' own. In another shape, they still show all that they did.
     """
     target = Path(out).expanduser()
     video = target.suffix.lower() in VIDEO_SUFFIXES
@@ -85,19 +50,38 @@ def render(
     refuse_existing(target, overwrite)
     if frames is not None and frames < 1:
         raise ZooError(f"frames is at least 1, not {frames}")
+    if size is not None and not (len(size) == 2 and all(2 <= side <= MAX_SIDE for side in size)):
+        raise ZooError(f"a size is a width and a height, each from 2 to {MAX_SIDE}; not {size}")
     check_count(frames or 0)
-    gaussians, taken = open_scene(scene)
+    opened, rate = open_scene(scene), None
     if cameras is None:
-        views = orbit(taken, gaussians.means.numpy(), frames or ORBIT_FRAMES)
-    elif (poses := find_poses(Path(cameras).expanduser(), lambda name: taken[0].size)) and poses.views:
-        views = through(poses.views, frames or max(len(poses.views), ORBIT_FRAMES)) if frames or video else poses.views
+        views = paths.orbit(opened.viewpoints, opened.points, frames or paths.ORBIT_FRAMES, size)
     else:
-        raise ZooError(f"{cameras} holds no cameras; give a transforms.json or a COLMAP model")
+        poses = _cameras(opened, Path(cameras).expanduser(), size)
+        views, rate = poses.views, poses.rate
+        if frames or (video and not rate):
+            views = paths.through(views, frames or max(len(views), paths.ORBIT_FRAMES))
+    if size:
+        views = [view if same_shape(view.size, size) else paths.reframed(view, size) for view in views]
     chosen = choose_device(device)
-    pictures = Painter(gaussians.to(chosen), renderer_for(chosen)).frames(views)
+    pictures = Painter(opened.gaussians.to(chosen), renderer_for(chosen)).frames(views, size)
     if video:
-        write_video(pictures, target)
+        write_video(pictures, target, max(round(rate or 30), 1))
     else:
         for picture, name in zip(pictures, short_names([view.name for view in views]), strict=True):
             write_picture(Picture(picture), target / f"{name}.png")
     return target
+
+
+def _cameras(scene: Scene, source: Path, size: tuple[int, int] | None) -> Poses:
+    """In the scene's frame."""
+    if not source.exists():
+        raise ZooError(f"{source} does not exist")
+    unstated = scene.training[0].size if scene.training else size or scene.viewpoints[0].size
+    poses = (read_cameras if source.suffix.lower() == ".json" else find_poses)(source, lambda name: unstated)
+    if not (poses and poses.views):
+        raise ZooError(f"{source} holds no cameras; give a transforms.json, a COLMAP model or a camera path")
+    views: list[View] = poses.views if poses.rate else into_frame(scene, poses.views, source)
+    if not any(paths.in_sight([view], scene.points).any() for view in views):
+        raise ZooError(f"no camera of {source} faces the scene; give cameras in the frame that it was made in")
+    return Poses(views, rate=poses.rate)

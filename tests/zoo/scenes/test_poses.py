@@ -11,13 +11,13 @@ from PIL import Image, ImageOps
 from samples import scene, tensor
 
 import zoo
+from zoo.interfaces.intrinsics import Intrinsics
 from zoo.interfaces.view import View
 from zoo.naming import assign, short_names
-from zoo.scenes.capture import find_poses
-from zoo.scenes.poses import make_lens
+from zoo.scenes.cameras import find_poses
 from zoo.scenes.transforms import read_transforms
 
-LENSES = {
+PARAMETERS = {
     "SIMPLE_PINHOLE": [70, 31, 25],
     "PINHOLE": [70, 75, 31, 25],
     "SIMPLE_RADIAL": [70, 31, 25, -0.2],
@@ -38,15 +38,15 @@ def assert_same_views(ours, theirs):
     assert len(ours) == len(theirs)
     for a, b in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(a.pose, b.pose, atol=1e-9)
-        np.testing.assert_allclose(a.lens.params, b.lens.params)
-        assert (a.name.removeprefix("high/"), a.size, a.lens.model) == (b.name, b.size, b.lens.model)
+        np.testing.assert_allclose(a.intrinsics.params, b.intrinsics.params)
+        assert (a.name.removeprefix("high/"), a.size, a.intrinsics.model) == (b.name, b.size, b.intrinsics.model)
 
 
 @pytest.mark.parametrize("saving", [None, *SAVED_AS])
 def test_a_colmap_model_reads_as_pycolmap_wrote_it(saving, tmp_path):
     views = [
-        replace(view, name=f"café {number}/a {number}.JPG", lens=make_lens(model, 64, 48, LENSES[model]))
-        for number, (view, model) in enumerate(zip(true_views(), LENSES, strict=False))
+        replace(view, name=f"café {number}/a {number}.JPG", intrinsics=Intrinsics(model, 64, 48, PARAMETERS[model]))
+        for number, (view, model) in enumerate(zip(true_views(), PARAMETERS, strict=False))
     ]
     points = np.random.default_rng(0).normal(size=(5, 3))
     folder = write_colmap(
@@ -78,7 +78,7 @@ def test_a_field_of_view_stands_for_the_focal_length(tmp_path):
     frames = [{"file_path": "./train/r_0", "transform_matrix": np.diag([2, 2, 2, 1]).tolist()}]
     (tmp_path / "t.json").write_text(json.dumps({"camera_angle_x": np.pi / 2, "frames": frames}))
     (view,) = read_transforms(tmp_path / "t.json", lambda name: (80, 60))
-    np.testing.assert_allclose(view.lens.params[:4], [40, 40, 40, 30])
+    np.testing.assert_allclose(view.intrinsics.params[:4], [40, 40, 40, 30])
     np.testing.assert_allclose([view.ahead, view.up], [[0, 0, -1], [0, 1, 0]])
 
 
@@ -101,12 +101,12 @@ def test_a_bad_transforms_file_is_explained(text, message, tmp_path):
         read_transforms(tmp_path / "t.json")
 
 
-@pytest.mark.parametrize("model", LENSES)
+@pytest.mark.parametrize("model", PARAMETERS)
 def test_each_pixel_of_a_photo_lands_where_its_ray_does(model):
-    view = View("a", np.eye(4), make_lens(model, 64, 48, LENSES[model]))
+    view = View("a", np.eye(4), Intrinsics(model, 64, 48, PARAMETERS[model]))
     camera = view.pinhole()
     pixels = np.dstack(np.meshgrid(np.arange(64) + 0.5, np.arange(48) + 0.5))
-    slopes = torch.tensor(view.lens.cam_from_img(pixels.reshape(-1, 2)), dtype=torch.float32).T.view(2, 48, 64)
+    slopes = torch.tensor(view.intrinsics.unproject(pixels.reshape(-1, 2)), dtype=torch.float32).T.view(2, 48, 64)
     (fx, _, cx), (_, fy, cy), _ = camera.intrinsics
     across, down = (torch.arange(camera.width) + 0.5 - cx) / fx, (torch.arange(camera.height) + 0.5 - cy) / fy
     straight = torch.stack(torch.meshgrid(across, down, indexing="xy"))
@@ -120,7 +120,7 @@ def test_an_upright_photo_meets_the_camera_of_its_stored_pixels(orientation):
     stored = Image.fromarray(scene())
     stored.getexif()[0x112] = orientation
     upright = tensor(np.asarray(ImageOps.exif_transpose(stored)))[0]
-    view = View("a", np.eye(4), make_lens("PINHOLE", 64, 48, LENSES["PINHOLE"]), orientation)
+    view = View("a", np.eye(4), Intrinsics("PINHOLE", 64, 48, PARAMETERS["PINHOLE"]), orientation)
     seen = view.undistort(upright, view.pinhole())[0]
     torch.testing.assert_close(seen, tensor(scene())[0], atol=1e-3, rtol=0)
     torch.testing.assert_close(view.distort(seen, view.pinhole(), view.size), upright, atol=1e-3, rtol=0)

@@ -56,7 +56,6 @@ def test_our_ply_and_gsplats_read_alike(degree, tmp_path):
         (lambda content: content[:200], "not a PLY file"),
         (lambda content: content.replace(b"scale_0", b"red"), "no 'scale_0'"),
         (lambda content: content.replace(b"vertex 50", b"vertex 99999999999"), "limit"),
-        (lambda content: content.replace(b"vertex", b"chunk"), "compressed"),
     ],
 )
 def test_a_bad_ply_is_explained(change, message, tmp_path):
