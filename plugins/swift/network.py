@@ -34,6 +34,18 @@ def sample_window(maps: Tensor, window: Tensor, height: int, width: int) -> Tens
     return tall.unflatten(2, (width, maps.shape[1])).permute(0, 3, 1, 2)
 
 
+def pixel_shuffle(features: Tensor) -> Tensor:
+    """[B,12,h,w] to [B,3,2h,2w]."""
+    if not torch.compiler.is_exporting():
+        return F.pixel_shuffle(features, 2)
+    # ONNX Runtime's DepthToSpace moves one number at a time; a product with a permutation matrix is far quicker.
+    batch, _, height, width = features.shape
+    rows = torch.eye(12).to(features).view(12, 3, 2, 2).permute(2, 0, 3, 1).flatten(2)  # [row, channel, column and RGB]
+    return (
+        (features.permute(0, 2, 3, 1)[:, :, None] @ rows).reshape(batch, 2 * height, 2 * width, 3).permute(0, 3, 1, 2)
+    )
+
+
 class Detail(nn.Module):
     """A U-Net at 1/2, 1/4 and 1/8 scale that removes noise and sharpens the smooth maps at edges."""
 
@@ -51,8 +63,8 @@ class Detail(nn.Module):
         self.decode_half = relu_conv(half, half)
         self.output = conv(half, 12)
         with torch.no_grad():
-            for each in self.output.parameters():
-                each.mul_(0.1)
+            for parameter in self.output.parameters():
+                parameter.mul_(0.1)
 
     def forward(self, image: Tensor, hints: Tensor) -> Tensor:
         """[B,3,H,W] and hints at 1/4 scale, to a correction [B,3,H,W]."""
@@ -62,7 +74,7 @@ class Detail(nn.Module):
         quarter = double(self.from_eighth(self.eighth(quarter))).add_(quarter)
         half = self.decode_half(double(self.decode_quarter(quarter)).add_(half))
         # The stem's linear features pass straight on, so that smoothing is easy to learn.
-        return F.pixel_shuffle(self.output(half + stem), 2)
+        return pixel_shuffle(self.output(half + stem))
 
 
 @register()
@@ -76,7 +88,7 @@ class Swift(Backbone):
 
     multiple = 8
     thumbnail = 128
-    tiling = Tiling(size=640, whole=768, margin=48, blend=0)
+    tiling = Tiling(size=512, whole=768, margin=40, blend=0)
 
     def __init__(self, width: Count = 16, pivot: Share = 0.0, prior: Slot[Prior] = ChainSlot()) -> None:
         super().__init__()
@@ -84,19 +96,21 @@ class Swift(Backbone):
         self.guide = Guide(CURVE + HINTS, 4, prior)
         self.detail = Detail(width)
 
-    def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        thumbnail, window = context["thumbnail"], context["window"]
+    def decide(self, thumbnail: Tensor) -> Maps:
         raw, scalars, maps = self.guide(thumbnail, {"image": thumbnail})
         need, pivot = (2 * scalars[:, :1].float() + 2).sigmoid(), self.pivot * (1 + 0.2 * scalars[:, 1:].float())
         log_gain, black, shoulder, hints = raw.float().split([3, 3, 1, HINTS], 1)
         gain = (need * MAX_LOG_GAIN * (log_gain / 3).tanh()).exp()
         offset = pivot * (1 - gain) + need * 0.1 * black * gain.sqrt()
         shoulder = (2 * shoulder - 1 - 4 * self.pivot).sigmoid() * (gain.mean(1, keepdim=True) - 1)
-        curve = gain, offset, shoulder
-        height, width = image.shape[2:]
-        lit = tone(image, *(sample_window(each, window, height, width) for each in curve))
-        hints = sample_window(hints, window, height // 4, width // 4)
-        output = torch.addcmul(lit, self.detail(4 * lit - 2, hints), need / 4)
-        small = F.avg_pool2d(thumbnail, 2)
-        preview = tone(small, *(F.interpolate(each, scale_factor=2.0, mode="bilinear") for each in curve))
-        return output, maps | {"need": need, "gain": gain, "offset": offset, "preview": preview}
+        curve = (F.interpolate(part, scale_factor=2.0, mode="bilinear") for part in (gain, offset, shoulder))
+        shown = {"need": need, "gain": gain, "offset": offset, "preview": tone(F.avg_pool2d(thumbnail, 2), *curve)}
+        # ONNX Runtime broadcasts one channel over three interleaved ones ten times slower than it multiplies.
+        return maps | shown | {"_shoulder": shoulder.expand_as(gain), "_hints": hints}
+
+    def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
+        window, (height, width) = context["window"], image.shape[2:]
+        curve = (sample_window(context[name], window, height, width) for name in ("gain", "offset", "_shoulder"))
+        lit = tone(image, *curve)
+        hints = sample_window(context["_hints"], window, height // 4, width // 4)
+        return torch.addcmul(lit, self.detail(4 * lit - 2, hints), context["need"] / 4), {}

@@ -1,7 +1,7 @@
 """Tiles through a torch model."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.engines.engine import WHOLE_WINDOW, Decisions
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.ops.global_statistics import recording, replaying
@@ -25,36 +26,37 @@ def choose_device(name: str | None) -> torch.device:
         raise ZooError(f"torch cannot use the device {name!r} here; try --device cpu") from None
 
 
-class OnTile(nn.Module):
-    """A model on [B,H,W,3] tiles, with the thumbnail laid out likewise."""
-
-    def __init__(self, model: Backbone) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, tile: Tensor, thumbnail: Tensor | None = None, window: Tensor | None = None) -> Tensor:
-        context = {} if window is None else {"window": window}
-        if thumbnail is not None:
-            context["thumbnail"] = thumbnail.permute(0, 3, 1, 2)
-        return self.model.run(tile.permute(0, 3, 1, 2), context)[0].permute(0, 2, 3, 1)
-
-
 class TorchEngine:
+    workers = 1  # torch shares each tile among the cores
+
     def __init__(self, model: Backbone) -> None:
         self.model = model
         self.task, self.multiple, self.thumbnail = model.task, model.multiple, model.thumbnail
         self.tiling = model.tiling
 
-    def survey(self, sample: np.ndarray) -> list[Any]:
-        with recording() as statistics:
-            self.run(sample, {}, None)
-        return statistics
+    def decide(self, thumbnail: np.ndarray) -> Decisions:
+        batch = self._tensor(thumbnail).permute(2, 0, 1)[None]
+        with torch.inference_mode(), evaluating(self.model):
+            maps = {"thumbnail": batch} | self.model.decide(batch)
+        return {name: values.float().cpu().numpy() for name, values in maps.items()}
 
-    def run(self, tile: np.ndarray, context: Mapping[str, np.ndarray], statistics: list[Any] | None) -> np.ndarray:
-        like = next(self.model.parameters(), torch.empty(0))
-        inputs = {name: torch.from_numpy(each)[None].to(like) for name, each in {"tile": tile, **context}.items()}
+    def survey(self, sample: Callable[[], np.ndarray], decisions: Decisions) -> list[Any]:
+        def recorded(image: np.ndarray) -> list[Any]:
+            with recording() as statistics:
+                self.run(image, WHOLE_WINDOW, decisions, None)
+            return statistics
+
+        # A speck shows whether the model has any, for far less than the sample would cost.
+        return recorded(np.full((16, 16, 3), 0.5, np.float32)) and recorded(sample())
+
+    def run(self, tile: np.ndarray, window: np.ndarray, decisions: Decisions, statistics: Any) -> np.ndarray:
+        image, context = self._tensor(tile)[None].permute(0, 3, 1, 2), {"window": self._tensor(window)[None]}
+        maps = {name: self._tensor(values) for name, values in decisions.items()}
         with torch.inference_mode(), evaluating(self.model), replaying(statistics) if statistics else nullcontext():
-            return OnTile(self.model)(**inputs)[0].float().cpu().numpy()
+            return self.model.run(image, context, maps)[0][0].permute(1, 2, 0).float().cpu().numpy()
+
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(next(self.model.parameters(), torch.empty(0)))
 
 
 @contextmanager

@@ -44,38 +44,50 @@ class Backbone(Component, nn.Module, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.recipe: Any = None  # what `zoo.build` made it from, for the layers above
+        self.seen = b""  # fingerprints of the scenes that it trained on
         self.head: Prior = Chain()
 
     @abstractmethod
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
         """[B,3,H,W] in [0, 1] to the restored image, not yet clamped, and maps that span it."""
 
-    def run(self, image: Tensor, context: Context | None = None) -> tuple[Tensor, Maps]:
-        """`predict` at any size, then the head. Unchecked and unclamped, as training wants it."""
+    def decide(self, thumbnail: Tensor) -> Maps:
+        """What follows from the thumbnail alone. It runs once for a photo, however many tiles that has.
+
+        The maps span the whole photo, and join the context of `predict` and the model's own maps, but for those whose
+        names begin with `_`, which join only the context. `need` [B,1,1,1], from 0 to 1, scales the head's change.
+        """
+        return {}
+
+    def run(self, image: Tensor, context: Context | None = None, decisions: Maps | None = None) -> tuple[Tensor, Maps]:
+        """`decide` (unless `decisions` are given), `predict` at any size, then the head. Unchecked and unclamped."""
         height, width = image.shape[-2:]
         context = dict(context or {})
-        if self.thumbnail and "thumbnail" not in context:
-            steps = torch.arange(self.thumbnail, device=image.device)
-            rows = image.index_select(2, spread(steps, self.thumbnail, height))
-            context["thumbnail"] = rows.index_select(3, spread(steps, self.thumbnail, width))
-            context["window"] = image.new_tensor([0, 0, 1, 1]).expand(image.shape[0], 4)
+        if decisions is None:
+            if self.thumbnail and "thumbnail" not in context:
+                context |= self._whole_context(image)
+            decisions = self.decide(context["thumbnail"]) if self.thumbnail else {}
         padded = self._pad(image).contiguous(memory_format=torch.channels_last)
         if "window" in context:
             left, top, across, down = context["window"].unbind(1)
             across, down = across * padded.shape[3] / width, down * padded.shape[2] / height
             context["window"] = torch.stack([left, top, across, down], 1)
-        context["image"] = padded
+        context |= decisions | {"image": padded}
         output, maps = self.predict(padded, context)
         if not self.head.empty:
-            output, made = self.head(output.clamp(0, 1), context | maps)
+            plain = output.clamp(0, 1)
+            output, made = self.head(plain, context | maps)
             maps = maps | made
+            if "need" in decisions:  # so that a good photo stays as it is
+                output = plain + decisions["need"] * (output - plain)
 
-        def crop(each: Tensor) -> Tensor:
-            return each[..., :height, :width] if each.shape[-2:] == padded.shape[-2:] else each
+        def crop(values: Tensor) -> Tensor:
+            return values[..., :height, :width] if values.shape[-2:] == padded.shape[-2:] else values
 
         if torch.compiler.is_exporting():
             return output.narrow(2, 0, height).narrow(3, 0, width), {}
-        return crop(output), {name: crop(each) for name, each in maps.items()}
+        shown = {name: values for name, values in decisions.items() if not name.startswith("_")}
+        return crop(output), shown | {name: crop(values) for name, values in maps.items()}
 
     def forward(self, image: Tensor) -> Tensor:
         """Float RGB [B,3,H,W] in [0, 1], of any height and width, to the same."""
@@ -86,23 +98,44 @@ class Backbone(Component, nn.Module, ABC):
         """The named maps for a batch, each [B,c,h,w] at the size at which the model made it."""
         return self.run(self._checked(image), {"explaining": torch.tensor(True)})[1]
 
-    def restore(self, photo: PhotoLike, *, strength: float = 1.0, tile: int | None = None, tta: bool = False) -> Any:
+    def restore(
+        self,
+        photo: PhotoLike,
+        *,
+        strength: float = 1.0,
+        tile: int | None = None,
+        tta: bool = False,
+        exposure: float = 0.0,
+        shadows: float = 0.0,
+        denoise: float | None = None,
+    ) -> Any:
         """Restore a photo of any size in bounded memory, and return the like (a PIL image for a path).
+
+        Flat borders and transparent pixels sway nothing, and come back unchanged.
 
         strength: from 0, no change, to 1, the full effect.
         tile: the side of the tiles that a large photo is cut into; smaller takes less memory.
         tta: average over the eight flips and turns of the photo, at eight times the cost.
+        exposure: make the result brighter or darker by this many stops, from -4 to 4.
+        shadows: from 0 to 1, lift the result's dark parts further while its highlights hold.
+        denoise: from 0, keep all the grain, to 1, remove the most, whatever the strength. By default the model chooses.
         """
+        from zoo.restoring.options import Options
         from zoo.restoring.photo import restore_photo
-        from zoo.restoring.pixels import Options
 
-        return restore_photo(self, photo, Options(strength, tile, tta))
+        return restore_photo(self, photo, Options(strength, tile, tta, exposure, shadows, denoise))
 
     def reconstruct(self, scene: str | Path, out: str | Path, **options: Any) -> Path:
         """Make a 3D scene whose views this model enhances. The options are `zoo.reconstruct`'s."""
         from zoo.scenes.reconstructing import reconstruct
 
         return reconstruct(scene, out, model=self, **options)
+
+    def _whole_context(self, image: Tensor) -> Maps:
+        steps = torch.arange(self.thumbnail, device=image.device)
+        rows = image.index_select(2, spread(steps, self.thumbnail, image.shape[2]))
+        thumbnail = rows.index_select(3, spread(steps, self.thumbnail, image.shape[3]))
+        return {"thumbnail": thumbnail, "window": image.new_tensor([0, 0, 1, 1]).expand(image.shape[0], 4)}
 
     def _pad(self, image: Tensor) -> Tensor:
         # A reflection must be shorter than its side, so short sides are first replicated.
@@ -128,7 +161,7 @@ class Backbone(Component, nn.Module, ABC):
             raise ZooError(f"expected a tensor of shape [B,3,H,W], not {list(image.shape)}")
         if not image.is_floating_point():
             raise ZooError(f"expected floats in [0, 1], not {image.dtype}; divide by the largest value, as 255")
-        low, high = (float(each) for each in image.detach().aminmax())
+        low, high = map(float, image.detach().aminmax())
         if not -RANGE_SLACK <= low <= high <= 1 + RANGE_SLACK:
             raise ZooError(f"expected values in [0, 1], not {low:g} to {high:g}; divide a 0-255 image by 255")
         return image.to(next(self.parameters(), image).dtype)

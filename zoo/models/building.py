@@ -13,8 +13,9 @@ from zoo import catalogue
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.prior import check_needs
-from zoo.models.folder import WEIGHTS_FILE, load_weights, read_weights
+from zoo.models.folder import load_weights, read_weights
 from zoo.models.hub import PREFIX, pull
+from zoo.models.layout import WEIGHTS_FILE
 from zoo.recipes.inheritance import RECIPE_FILE, locate
 from zoo.recipes.schema import Recipe, load_recipe, load_untrained
 

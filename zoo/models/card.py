@@ -7,13 +7,13 @@ from pathlib import Path
 from zoo.catalogue import DISTRIBUTION
 from zoo.files import write_atomic
 from zoo.interfaces.backbone import Backbone
+from zoo.models.layout import CARD_FILE
 from zoo.models.licences import as_licence_name
 from zoo.models.markdown import as_text, table
 from zoo.recipes.description import Card, Results
 from zoo.recipes.parsing import dump
 from zoo.recipes.schema import Recipe
 
-CARD_FILE = "README.md"
 NOT_STATED = "Not stated."
 
 

@@ -1,22 +1,32 @@
-"""A model folder: `recipe.yaml`, `model.safetensors` and a card, which together are a Hub repository."""
+"""Saving a model folder, which is also a Hub repository, and loading its weights."""
 
+import logging
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from torch import Tensor, nn
 
+from zoo import plugins
+from zoo.catalogue import DISTRIBUTION
 from zoo.errors import ZooError
 from zoo.files import refuse_existing, write_atomic
 from zoo.interfaces.backbone import Backbone
-from zoo.models.card import CARD_FILE, write_card
+from zoo.interfaces.slots import slots_in
+from zoo.models import stages
+from zoo.models.card import write_card
+from zoo.models.fingerprints import write_seen
+from zoo.models.graphs import find_graph, label
+from zoo.models.layout import FILES, GRAPH_FILES, WEIGHTS_FILE
 from zoo.recipes.inheritance import RECIPE_FILE
 from zoo.recipes.parsing import dump
-from zoo.recipes.schema import FORMAT
+from zoo.recipes.schema import FORMAT, Recipe
 
-WEIGHTS_FILE = "model.safetensors"
-FILES = (RECIPE_FILE, WEIGHTS_FILE, CARD_FILE)
+log = logging.getLogger("zoo")
+
+_traced: dict[str, bytes | None] = {}  # by label: tracing takes seconds, and training saves at every validation
 
 
 def save(model: Backbone, folder: str | Path, *, overwrite: bool = False) -> Path:
@@ -32,10 +42,44 @@ def save(model: Backbone, folder: str | Path, *, overwrite: bool = False) -> Pat
         current = recipe.results.weights in ("", weights)
         recipe = recipe.changed({"results": {"weights": weights} if current else None})
     data = {"format": FORMAT, "requires": recipe.requires(), "task": model.task} | recipe.plain
-    write_atomic(folder / WEIGHTS_FILE, serialise(model.state_dict(), {"format": "pt"}))
+    tensors = {name: _narrowed(tensor) for name, tensor in model.state_dict().items()}
+    write_atomic(folder / WEIGHTS_FILE, serialise(tensors, {"format": "pt"}))
     write_atomic(folder / RECIPE_FILE, dump(data))
     write_card(model, recipe, folder)
+    write_seen(model.seen, folder)
+    graphed = _is_ours(recipe) and stages.tiles_alone(model)
+    for file in GRAPH_FILES:
+        if graphed and (graph := _graph(model, file, folder, data)):
+            write_atomic(folder / file, graph)
+        else:
+            (folder / file).unlink(missing_ok=True)
     return folder
+
+
+def _narrowed(tensor: Tensor) -> Tensor:
+    """In float16 if that loses nothing."""
+    return tensor.half() if tensor.is_floating_point() and tensor.half().to(tensor).equal(tensor) else tensor
+
+
+def _is_ours(recipe: Recipe) -> bool:
+    """Whether the zoo ships every layer. Another plugin's code may change, and leave a graph of it behind."""
+    components = (slot.component for slot in slots_in([recipe.model, recipe.head]))
+    owners = (plugins.owner(component) for component in components if not component.__module__.startswith("zoo."))
+    return all(owner and owner.distribution == DISTRIBUTION for owner in owners)
+
+
+def _graph(model: Backbone, file: str, folder: Path, recipe: Mapping[str, Any]) -> bytes | None:
+    weights = model.state_dict()
+    wanted = label(file, recipe, weights)
+    if wanted not in _traced:
+        if found := find_graph(file, folder, wanted, weights):
+            return found
+        try:
+            _traced[wanted] = stages.trace_graph(model, file, wanted)
+        except ZooError as error:
+            log.info("%s; so the model will run in torch", error)
+            _traced[wanted] = None
+    return _traced[wanted]
 
 
 def digest(model: nn.Module) -> str:
@@ -47,7 +91,7 @@ def digest(model: nn.Module) -> str:
 
 def serialise(tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> bytes:
     # Cloned, because safetensors refuses tensors that share memory.
-    packed = {name: each.detach().cpu().contiguous().clone() for name, each in tensors.items()}
+    packed = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     return safetensors.torch.save(packed, metadata)
 
 

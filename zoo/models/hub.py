@@ -8,7 +8,7 @@ from pathlib import Path
 
 from zoo.errors import ZooError
 from zoo.files import atomic, refuse_existing
-from zoo.models.folder import FILES, WEIGHTS_FILE
+from zoo.models.layout import FILES, WEIGHTS_FILE
 from zoo.recipes.inheritance import RECIPE_FILE
 
 PREFIX = "hf://"

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.models.building import build
-from zoo.models.card import CARD_FILE
 from zoo.models.folder import save
 from zoo.models.hub import hub_errors, parse_address
+from zoo.models.layout import CARD_FILE
 from zoo.models.licences import check_licence
 from zoo.recipes.parsing import parse
 

@@ -28,7 +28,8 @@ def recording() -> Iterator[list[Any]]:
     values: list[Any] = []
 
     def record(statistic: Callable[[], Any], abridge: Callable[[Any], Any]) -> Any:
-        value = statistic()
+        with _hooked(None):  # a replay skips this statistic's own steps, and so any statistic among them
+            value = statistic()
         values.append(abridge(value))
         return value
 
@@ -44,7 +45,7 @@ def replaying(values: list[Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _hooked(hook: Callable[..., Any]) -> Iterator[None]:
+def _hooked(hook: Callable[..., Any] | None) -> Iterator[None]:
     token = _hook.set(hook)
     try:
         yield

@@ -21,3 +21,8 @@ def from_float(values: np.ndarray, dtype: Any) -> np.ndarray:
         scaled *= peak(dtype)
         scaled += 0.5
     return scaled.astype(dtype, copy=False)
+
+
+def converted(pixels: np.ndarray, dtype: Any) -> np.ndarray:
+    """A copy in another pixel type, or in the same one."""
+    return pixels.copy() if pixels.dtype == dtype else from_float(to_float(pixels), dtype)

@@ -1,42 +1,92 @@
 """Restoring an array of any size in bounded memory."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
-from zoo.engines.engine import Engine
+from zoo.engines.engine import WHOLE_WINDOW, Decisions, Engine
 from zoo.errors import ZooError
-from zoo.interfaces.tiling import Tiling
 from zoo.media.picture import Picture
-from zoo.ops.pixels import from_float, to_float
-from zoo.ops.sampling import spread
-from zoo.restoring.options import MIN_TILE, Options
-from zoo.restoring.tiles import Span, bands, spans
+from zoo.ops.pixels import converted, from_float, to_float
+from zoo.restoring.borders import Box, find_content
+from zoo.restoring.controls import adjust
+from zoo.restoring.options import Options
+from zoo.restoring.samples import even_sample, survey_sample
+from zoo.restoring.tiles import Region, Report, Write, fits, map_tiles
+from zoo.restoring.transparency import fill_hidden
 
-SURVEY_PATCH = 128  # the side of each patch in the sample that stands for a photo
+EVERYWHERE = slice(None), slice(None)
 
 
-def restore_picture(engine: Engine, picture: Picture, options: Options) -> Picture:
-    return replace(picture, pixels=restore_pixels(engine, picture.pixels, options))
+def _unheard(share: float) -> None:
+    pass
 
 
-def restore_pixels(engine: Engine, pixels: np.ndarray, options: Options, dtype: Any = None) -> np.ndarray:
-    """Grey [H,W,1] or RGB [H,W,3] to the like, in `dtype` if one is given."""
-    grey = _is_grey(pixels)
-    result = np.empty(pixels.shape, dtype or pixels.dtype)
-    rgb = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
-    for rows, strip in (_ensemble if options.tta else _strips)(engine, rgb, options.tile):
-        if not np.isfinite(strip.sum()):
-            raise ZooError("the model gave values that are not finite; its weights may be damaged")
-        if grey:
-            strip = strip.clip(0, 1).mean(2, keepdims=True)
-        if options.strength < 1:
-            strip = options.strength * strip.clip(0, 1) + (1 - options.strength) * to_float(pixels[rows])
-        result[rows] = from_float(strip, result.dtype)
+def restore_picture(engine: Engine, picture: Picture, options: Options, report: Report = _unheard) -> Picture:
+    return replace(picture, pixels=restore_pixels(engine, picture.pixels, options, alpha=picture.alpha, report=report))
+
+
+def restore_pixels(
+    engine: Engine,
+    pixels: np.ndarray,
+    options: Options,
+    dtype: Any = None,
+    *,
+    alpha: np.ndarray | None = None,
+    content: Box | None = None,
+    decisions: Decisions | None = None,
+    grey: bool | None = None,
+    report: Report = _unheard,
+) -> np.ndarray:
+    """Grey [H,W,1] or RGB [H,W,3] to the like, in `dtype` if one is given. Borders and hidden pixels do not change.
+
+    content, decisions, grey: in place of what the pixels themselves say, so that a clip's frames can agree.
+    report: is told the share that is done, and may raise to stop.
+    """
+    dtype, content = dtype or pixels.dtype, content or find_content(pixels, alpha)
+    photo, hidden = _photo_within(pixels, alpha, content)
+    if pixels.shape[2] == 1 or (_is_grey(photo) if grey is None else grey):
+        photo = photo[..., :1]
+    result = np.empty(pixels.shape, dtype) if content == Box.whole(pixels) else converted(pixels, dtype)
+    write = _writer(content.of(result))
+
+    def write_blended(region: Region, values: np.ndarray) -> None:
+        write(region, options.strength * values.clip(0, 1) + (1 - options.strength) * to_float(photo[region]))
+
+    if options.adjusts or options.denoise is not None:
+        restored = photo
+        if options.strength:
+            restored = np.empty(photo.shape, np.uint16)
+            _run_model(engine, photo, options, decisions, _writer(restored), lambda share: report(share / 2))
+        adjust(photo, restored, options, write, lambda share: report((1 + share) / 2))
+    elif options.strength:
+        _run_model(engine, photo, options, decisions, write if options.strength == 1 else write_blended, report)
+    else:
+        return converted(pixels, dtype)
+    if hidden is not None:
+        np.copyto(content.of(result), converted(content.of(pixels), dtype), where=hidden[..., None])
     return result
+
+
+def decide(
+    engine: Engine, pixels: np.ndarray, *, alpha: np.ndarray | None = None, content: Box | None = None
+) -> Decisions:
+    """What a model makes of the photo's thumbnail; nothing if it takes none. A weighted mean of these is valid too."""
+    if not engine.thumbnail:
+        return {}
+    photo, _ = _photo_within(pixels, alpha, content or find_content(pixels, alpha))
+    return engine.decide(_as_rgb(even_sample(photo, engine.thumbnail, engine.thumbnail)))
+
+
+def _photo_within(pixels: np.ndarray, alpha: np.ndarray | None, content: Box) -> tuple[np.ndarray, np.ndarray | None]:
+    """What the model is to see, and where that only stands in for hidden pixels."""
+    photo = content.of(pixels)
+    if alpha is None or content.of(alpha).all():
+        return photo, None
+    visible = content.of(alpha)[..., 0] > 0
+    return fill_hidden(photo, visible) if visible.any() else photo, ~visible
 
 
 def _is_grey(pixels: np.ndarray) -> bool:
@@ -44,61 +94,59 @@ def _is_grey(pixels: np.ndarray) -> bool:
     return all((part[..., 1:] == part[..., :1]).all() for part in chain([pixels[::37, ::37]], pixels))
 
 
-def _ensemble(engine: Engine, pixels: np.ndarray, tile: int | None) -> Iterator[tuple[slice, np.ndarray]]:
-    total = np.zeros(pixels.shape, np.float32)
-    for axes, down, across in product(((0, 1, 2), (1, 0, 2)), (1, -1), (1, -1)):
-        source, target = (each.transpose(axes)[::down, ::across] for each in (pixels, total))
-        for rows, strip in _strips(engine, source, tile):
-            target[rows] += strip.clip(0, 1) / 8
-    yield slice(None), total
+def _as_rgb(values: np.ndarray) -> np.ndarray:
+    return values if values.shape[2] == 3 else values.repeat(3, 2)
 
 
-def _strips(engine: Engine, pixels: np.ndarray, tile: int | None) -> Iterator[tuple[slice, np.ndarray]]:
-    """The restored photo as float strips from the top down, each a row of tiles."""
-    height, width = pixels.shape[:2]
-    tiling, context = engine.tiling, dict[str, np.ndarray]()
-    if side := engine.thumbnail:
-        context["thumbnail"] = to_float(pixels[np.ix_(*(spread(np.arange(side), side, n) for n in (height, width)))])
-        context["window"] = np.array([0, 0, 1, 1], np.float32)
-    if _fits(pixels, tile or tiling.whole):
-        yield slice(None), engine.run(to_float(pixels), context, None)
+def _writer(target: np.ndarray) -> Write:
+    def write(region: Region, values: np.ndarray) -> None:
+        target[region] = from_float(values, target.dtype)
+
+    return write
+
+
+def _run_model(
+    engine: Engine, photo: np.ndarray, options: Options, decisions: Decisions | None, write: Write, report: Report
+) -> None:
+    """Give `write` the photo at full strength."""
+    if not options.tta:
+        _run_tiles(engine, photo, options.tile, decisions, write, report)
         return
-    statistics = None if engine.thumbnail else engine.survey(_sample(pixels, tiling))
-    tiling = replace(tiling, size=tile or tiling.size)
-    fade = ((np.arange(tiling.blend, dtype=np.float32) + 0.5) / max(tiling.blend, 1))[:, None]
+    total = np.zeros(photo.shape, np.float32)
+    for turn, (axes, down, across) in enumerate(product(((0, 1, 2), (1, 0, 2)), (1, -1), (1, -1))):
+        source, target = (picture.transpose(axes)[::down, ::across] for picture in (photo, total))
 
-    def restored(down: Span, across: Span) -> np.ndarray:
-        part = to_float(pixels[down.seen, across.seen])
-        window = np.array([across.seen.start, down.seen.start, part.shape[1], part.shape[0]]) / ((width, height) * 2)
-        return engine.run(part, context | {"window": window.astype(np.float32)}, statistics)[down.inner, across.inner]
+        def add(region: Region, values: np.ndarray, target: np.ndarray = target) -> None:
+            target[region] += values.clip(0, 1) / 8
 
-    overlap = None
-    for down in spans(height, tiling, engine.multiple):
-        strip = np.empty((down.kept.stop - down.kept.start, width, 3), np.float32)
-        for across in spans(width, tiling, engine.multiple):
-            part, start = restored(down, across), across.kept.start
-            if start:
-                part[:, : len(fade)] += (1 - fade) * (strip[:, start : start + len(fade)] - part[:, : len(fade)])
-            strip[:, across.kept] = part
-        if overlap is not None:
-            strip[: len(fade)] += (1 - fade[..., None]) * (overlap - strip[: len(fade)])
-        done = len(strip) - (len(fade) if down.kept.stop < height else 0)
-        overlap = strip[done:].copy()
-        yield slice(down.kept.start, down.kept.start + done), strip[:done]
+        _run_tiles(engine, source, options.tile, None, add, lambda share: report((turn + share) / 8))  # noqa: B023
+    write(EVERYWHERE, total)
 
 
-def _fits(pixels: np.ndarray, side: int) -> bool:
-    return max(pixels.shape[0], MIN_TILE) * max(pixels.shape[1], MIN_TILE) <= side**2
+def _run_tiles(
+    engine: Engine, photo: np.ndarray, tile: int | None, decisions: Decisions | None, write: Write, report: Report
+) -> None:
+    decisions = decisions or decide(engine, photo, content=Box.whole(photo))
+    if fits(photo, tile or engine.tiling.whole):
+        write(EVERYWHERE, _run_tile(engine, photo, WHOLE_WINDOW, decisions, None))
+        report(1)
+        return
+    statistics = engine.survey(lambda: _as_rgb(survey_sample(photo, engine.tiling.whole)), decisions)
+
+    def compute(region: Region) -> np.ndarray:
+        (rows, columns), (height, width) = region, photo.shape[:2]
+        box = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        window = np.divide(box, (width, height, width, height)).astype(np.float32)
+        return _run_tile(engine, photo[region], window, decisions, statistics)
+
+    tiling = replace(engine.tiling, size=tile or engine.tiling.size)
+    map_tiles(compute, write, photo.shape, tiling, engine.multiple, engine.workers, report)
 
 
-def _sample(pixels: np.ndarray, tiling: Tiling) -> np.ndarray:
-    """What stands for the photo: a mosaic of patches, which keeps its texture, or evenly spread pixels, which have
-    no seams. It is the one that adds less roughness to the photo's own.
-    """
-    if _fits(pixels, tiling.whole):
-        return to_float(pixels)
-    count = max(tiling.whole // SURVEY_PATCH, 1)
-    mosaic = [bands(side, count, SURVEY_PATCH) for side in pixels.shape[:2]]
-    even = [spread(np.arange(len(each)), len(each), side) for each, side in zip(mosaic, pixels.shape, strict=False)]
-    samples = (to_float(pixels[np.ix_(*indices)]) for indices in (mosaic, even))
-    return min(samples, key=lambda sample: sum(np.square(np.diff(sample, axis=axis)).mean() for axis in (0, 1)))
+def _run_tile(
+    engine: Engine, tile: np.ndarray, window: np.ndarray, decisions: Decisions, statistics: Any
+) -> np.ndarray:
+    values = engine.run(_as_rgb(to_float(tile)), window, decisions, statistics)
+    if not np.isfinite(values.sum()):
+        raise ZooError("the model gave values that are not finite; its weights may be damaged")
+    return values if tile.shape[2] == 3 else values.clip(0, 1) @ np.full((3, 1), 1 / 3, np.float32)

@@ -1,12 +1,19 @@
-"""Where a photo is cut into tiles, and which of its pixels stand for the whole."""
+"""Cutting a photo into tiles, working on each, and joining them."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from zoo.interfaces.tiling import Tiling
-from zoo.ops.sampling import spread
+from zoo.restoring.options import MIN_TILE
+
+Region = tuple[slice, slice]  # rows and columns
+Write = Callable[[Region, np.ndarray], None]
+Report = Callable[[float], None]
 
 
 class Span(NamedTuple):
@@ -19,6 +26,11 @@ class Span(NamedTuple):
     def inner(self) -> slice:
         """`kept`, counted from the start of `seen`."""
         return slice(self.kept.start - self.seen.start, self.kept.stop - self.seen.start)
+
+
+def fits(pixels: np.ndarray, side: int) -> bool:
+    """Whether a photo has no more pixels than a square of that side."""
+    return max(pixels.shape[0], MIN_TILE) * max(pixels.shape[1], MIN_TILE) <= side**2
 
 
 def spans(length: int, tiling: Tiling, multiple: int) -> list[Span]:
@@ -37,9 +49,55 @@ def spans(length: int, tiling: Tiling, multiple: int) -> list[Span]:
     return found
 
 
-def bands(length: int, count: int, size: int) -> np.ndarray:
-    """The indices of `count` runs of `size` pixels spread evenly over `length`, or of all that there are."""
-    if count * size >= length:
-        return np.arange(length)
-    starts = spread(np.arange(count), count, length) - size // 2
-    return (starts[:, None] + np.arange(size)).ravel()
+def map_tiles(
+    compute: Callable[[Region], np.ndarray],
+    write: Write,
+    shape: Sequence[int],
+    tiling: Tiling,
+    multiple: int,
+    workers: int,
+    report: Report,
+) -> None:
+    """Give `write` every part of a picture once, from what `compute` makes of the tiles.
+
+    Both may be called from several threads. `report` is told the share that is done, and may raise to stop.
+    """
+    rows, columns = (spans(side, tiling, multiple) for side in shape[:2])
+    tiles = list(product(rows, columns))
+
+    def kept(down: Span, across: Span) -> np.ndarray:
+        return compute((down.seen, across.seen))[down.inner, across.inner]
+
+    def finish(tile: tuple[Span, Span]) -> None:
+        write((tile[0].kept, tile[1].kept), kept(*tile))
+
+    def faded_row(number: int, down: Span) -> np.ndarray:
+        parts = []
+        for done, across in enumerate(columns, number * len(columns) + 1):
+            parts.append(kept(down, across).swapaxes(0, 1))
+            report(done / len(tiles))
+        return np.concatenate([part.swapaxes(0, 1) for part in _cross_faded(parts, columns)], 1)
+
+    if tiling.blend:
+        strips = (faded_row(number, down) for number, down in enumerate(rows))
+        for down, strip in zip(rows, _cross_faded(strips, rows), strict=True):
+            write((slice(down.kept.start, down.kept.start + len(strip)), slice(None)), strip)
+        return
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for done, _ in enumerate((pool.map if min(workers, len(tiles)) > 1 else map)(finish, tiles), 1):
+            report(done / len(tiles))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cross_faded(parts: Iterable[np.ndarray], places: Sequence[Span]) -> Iterator[np.ndarray]:
+    """Parts that overlap along their first axis, as parts that abut: each fades in from the end of the last."""
+    starts = [*(place.kept.start for place in places), places[-1].kept.stop]
+    overlap = None
+    for part, length in zip(parts, np.diff(starts), strict=True):
+        if overlap is not None:
+            fade = (np.arange(len(overlap), dtype=np.float32)[:, None, None] + 0.5) / len(overlap)
+            part[: len(overlap)] += (1 - fade) * (overlap - part[: len(overlap)])
+        overlap = part[length:].copy()
+        yield part[:length]

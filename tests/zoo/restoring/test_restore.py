@@ -133,7 +133,7 @@ def test_swift_is_tiled_exactly_by_torch_and_by_its_shipped_graph(name):
     noise = np.random.default_rng(0).normal(0, 0.01, (301, 413, 3))
     photo = (degraded(model, scene(301, 413) / 255) + noise).clip(0, 1)
     whole = model(tensor(photo * 255).float())[0].permute(1, 2, 0).detach().numpy()
-    assert (type(engine).__name__, engine.tiling) == ("OnnxEngine", model.tiling)
+    assert (type(engine).__name__, engine.tiling.margin) == ("OnnxEngine", model.tiling.margin)
     for tiled in (model.restore(photo, tile=100), restore_pixels(engine, photo, Options(tile=100))):
         assert np.abs(tiled - whole).max() < 0.1 / 255
 
