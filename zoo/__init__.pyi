@@ -61,6 +61,9 @@ from .ops.global_statistics import whole_photo as whole_photo
 from .plugins import Plugin as Plugin
 from .progress import progress_bar as progress_bar
 from .registry import register as register
+from .restoring.functions import dehaze as dehaze
+from .restoring.functions import enhance as enhance
+from .restoring.functions import fix as fix
 from .scenes.reconstructing import reconstruct as reconstruct
 from .scenes.rendering import render as render
 from .scenes.viewing import view as view

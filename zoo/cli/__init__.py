@@ -3,6 +3,7 @@
 import logging
 import sys
 from argparse import ArgumentParser
+from typing import Annotated
 
 import typer
 
@@ -22,13 +23,30 @@ for commands in (restoring, looking, scenes, training, models):
     app.add_typer(commands.app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        from zoo.catalogue import DISTRIBUTION
+
+        print("zoo", version(DISTRIBUTION))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 class _Messages(logging.Handler):
     """One line each on standard error, above any progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
         level = "" if record.levelno < logging.WARNING else f"{record.levelname.lower()}: "
         # A file's name may hold a newline or a terminal's escape.
-        line = "".join(each if each.isprintable() else " " for each in record.getMessage())
+        line = "".join(character if character.isprintable() else " " for character in record.getMessage())
         print(level + line, file=sys.stderr, flush=True)
 
 

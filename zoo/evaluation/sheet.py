@@ -41,7 +41,23 @@ def draw_grid(path: Path, pictures: Mapping[str, np.ndarray], across: int) -> No
     names = list(pictures)
     rows = [names[start : start + across] for start in range(0, len(names), across)]
     strips = [_sheet(row, [[pictures[name] for name in row]]) for row in rows]
-    grid = Image.new("RGB", (strips[0].width, sum(each.height for each in strips)), "white")
+    grid = Image.new("RGB", (strips[0].width, sum(strip.height for strip in strips)), "white")
     for number, strip in enumerate(strips):
         grid.paste(strip, (0, number * strips[0].height))
     write_picture(Picture(np.asarray(grid)), path)
+
+
+def captioned_pairs(pairs: Sequence[tuple[str, np.ndarray, np.ndarray]], side: int, across: int = 3) -> np.ndarray:
+    """Rows of (caption, before, after), whose 8-bit RGB pictures are at most `side` pixels a side."""
+    step, font = 2 * side + 5 * GAP, ImageFont.load_default(16)
+    rows = [pairs[start : start + across] for start in range(0, len(pairs), across)]
+    heights = [HEADING + max(len(before) for _, before, _ in row) + GAP for row in rows]
+    sheet = Image.new("RGB", (step * len(rows[0]), sum(heights)), "white")
+    for row, top in zip(rows, np.cumsum([0, *heights]).tolist(), strict=False):
+        for column, (caption, before, after) in enumerate(row):
+            cell = Image.new("RGB", (2 * side + GAP, HEADING + len(before)), "white")  # which cuts a long caption
+            ImageDraw.Draw(cell).text((0, 2 * GAP), caption.encode(errors="replace").decode(), "black", font)
+            cell.paste(Image.fromarray(before), (0, HEADING))
+            cell.paste(Image.fromarray(after), (before.shape[1] + GAP, HEADING))
+            sheet.paste(cell, (column * step + 2 * GAP, top))
+    return np.asarray(sheet)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,14 @@ def test_show_prints_a_whole_recipe(cli):
         ("enhance a.png -m glfs-paper", "no trained weights"),
         ("enhance a.png -o b.gif", "end the name in .jpg"),
         ("enhance a.png --device abacus", "cannot use the device"),
+        ("fix a.png --format gif", "unknown format"),
+        ("fix a.png --format jpg -o b.png", "leave out --format"),
+        ("fix a.png --exposure 9", "exposure is from -4 to 4"),
+        ("fix a.png --exposure nan", "exposure is from -4 to 4"),
+        ("fix a.png --in-place -o out", "leave out -o"),
+        ("fix a.png --sheet a.png", "no sheet"),
+        ("fix a.png --sheet a_fixed.png", "both the sheet and a result"),
+        ("fix . -o -", "one photo or clip"),
         ("train glfs --out run", "data.root=DIR"),
         ("train glfs data.root=. --out run", "no folder named low"),
         ("train glfs steps --out run", "write key=value"),
@@ -53,9 +62,18 @@ def test_a_mistake_gets_one_line(cli, tmp_path, monkeypatch, words, message):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "a.png", dark())
     status, output, errors = cli(*words.split())
-    assert (status, output, len(errors.splitlines())) == (1, "", 1)
+    assert (status, output, len(errors.splitlines())) == (2 if words.startswith(("enhance", "fix")) else 1, "", 1)
     assert message in errors
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
+
+
+def test_an_unknown_model_is_told_only_of_trained_ones(cli, tmp_path):
+    errors = cli("enhance", save(tmp_path / "a.png", dark()), "-m", "xyzzy")[2]
+    assert errors.strip().partition("choose from ")[2].split(", ") == zoo.list_models()
+
+
+def test_version_is_the_distributions(cli):
+    assert cli("--version") == (0, f"zoo {version('restoration-zoo')}\n", "")
 
 
 def test_a_wheel_works_outside_the_checkout(tmp_path):
@@ -65,6 +83,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     assert installed.returncode == 0, installed.stderr
     tops = {path.name for path in (tmp_path / "site").iterdir() if path.suffix != ".dist-info"}
     assert tops == {"bin", "zoo", "zoo_model_cards", "zoo_plugins", "zoo_recipes"}
+    assert (tmp_path / "site/zoo/restoring/diagnosis.npz").is_file()
     script = (
         "import zoo.catalogue as c; print(c.models()['glfs'], len(c.recipes())); import zoo.__main__ as m; m.main()"
     )

@@ -2,40 +2,24 @@ import errno
 import os
 
 import pytest
+from PIL import Image
+from rolls import NAMES, contents, write_roll
 from samples import dark, save
 
-from zoo import files
-
-NAMES = ["a.jpg", "a.png", "trip [2020]/café au lait.JPG", "trip [2020]/deep/b.webp"]
-
-
-def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from zoo.media.listing import walk
+from zoo.restoring.planning import plan
 
 
 @pytest.fixture
 def roll(tmp_path):
-    for seed, name in enumerate(NAMES):
-        save(tmp_path / "roll" / name, dark(seed=seed))
-    for name in ("a.xmp", "._a.jpg", ".DS_Store", "Thumbs.db"):
-        (tmp_path / "roll" / name).write_text("not a picture")
-    return tmp_path / "roll"
+    return write_roll(tmp_path / "roll")
 
 
 def test_a_tree_is_mirrored_and_sidecars_pass_quietly(cli, roll, tmp_path):
     status, output, errors = cli("enhance", roll, save(tmp_path / "loose.png", dark()), "-o", tmp_path / "out")
     assert (status, set(contents(tmp_path / "out"))) == (0, {*NAMES, "loose.png"})
     assert len(output.splitlines()) == 5
-    assert errors.startswith("5 restored, 0 already there, 0 failed")
-
-
-def test_running_again_does_only_what_is_missing(cli, roll):
-    cli("enhance", roll, "-o", roll / "out")
-    (roll / "out/a.jpg").unlink()
-    (roll / "out/a.png").write_text("mine")
-    (roll / f"out/.{files._digest(roll / 'out/a.jpg')}.1.part").write_text("left by a kill")
-    assert cli("enhance", roll, "-o", roll / "out")[2].startswith("1 restored, 3 already there")
-    assert (set(contents(roll / "out")), (roll / "out/a.png").read_text()) == (set(NAMES), "mine")
+    assert errors.startswith("5 dark, 0 fine, 0 already there, 0 failed")
 
 
 def test_without_an_output_results_go_beside_their_inputs_once(cli, roll, tmp_path):
@@ -46,30 +30,9 @@ def test_without_an_output_results_go_beside_their_inputs_once(cli, roll, tmp_pa
     assert sorted(path.name for path in roll.glob("a*.jpg")) == ["a.jpg", "a_enhanced.jpg"]
 
 
-def test_nothing_is_replaced_without_overwrite(cli, roll, tmp_path):
-    before = contents(roll)
-    (tmp_path / "link").symlink_to(roll)
-    for source, out in (
-        (roll, roll),
-        (roll, tmp_path / "link"),
-        (roll / "a.jpg", roll / "a.png"),
-        (roll / "a.jpg", roll),
-    ):
-        status, _, errors = cli("enhance", source, "-o", out)
-        assert (status, "--overwrite" in errors, contents(roll)) == (1, True, before)
-    assert cli("enhance", roll, "-o", roll, "--overwrite")[0] == 0
-    assert {name for name, content in contents(roll).items() if content != before[name]} == set(NAMES)
-
-
-def test_a_replaced_file_keeps_its_permissions(cli, roll):
-    (roll / "a.jpg").chmod(0o600)
-    cli("enhance", roll, "-o", roll, "--overwrite")
-    assert (roll / "a.jpg").stat().st_mode & 0o777 == 0o600
-
-
 def test_two_inputs_of_one_name_are_refused_before_any_work(cli, roll, tmp_path):
     status, _, errors = cli("enhance", roll, save(tmp_path / "a.jpg", dark()), "-o", tmp_path / "out")
-    assert (status, "would both become" in errors, (tmp_path / "out").exists()) == (1, True, False)
+    assert (status, "would both become" in errors, (tmp_path / "out").exists()) == (2, True, False)
 
 
 def test_bad_files_are_named_and_the_rest_are_done(cli, roll, tmp_path):
@@ -79,13 +42,16 @@ def test_bad_files_are_named_and_the_rest_are_done(cli, roll, tmp_path):
         "raw.CR2": b"x",
         "text.mp4": b"x",
         "old.avi": b"x",
+        "old.ts": b"x",
+        "old.flv": b"x",
     }
     for name, content in bad.items():
         (roll / name).write_bytes(content)
-    (roll / "loop").symlink_to(roll)
+    (roll / "gone.jpg").symlink_to("nowhere")
+    os.mkfifo(roll / "pipe.jpg")
     status, _, errors = cli("enhance", roll, "-o", tmp_path / "out")
     assert (status, set(contents(tmp_path / "out"))) == (1, set(NAMES))
-    assert [name for name in bad if f"{name}: " not in errors] == []
+    assert [name for name in (*bad, "gone.jpg", "pipe.jpg") if f"{name}: " not in errors] == []
 
 
 def test_a_full_disk_leaves_no_half_file(cli, roll, tmp_path, monkeypatch):
@@ -97,9 +63,59 @@ def test_a_full_disk_leaves_no_half_file(cli, roll, tmp_path, monkeypatch):
     assert (status, "the disk is full" in errors, contents(tmp_path / "out")) == (1, True, {})
 
 
-def test_ranks_share_the_files(cli, roll, tmp_path, monkeypatch):
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    for rank in "01":
-        monkeypatch.setenv("RANK", rank)
-        assert cli("enhance", roll, "-o", tmp_path / "out")[2].startswith("2 restored, 0 already there")
-    assert set(contents(tmp_path / "out")) == set(NAMES)
+def test_loops_and_unknown_files_are_named_and_stop_nothing(cli, roll, tmp_path):
+    for name, leads_to in {"up": "..", "self": "self", "ping": "pong", "pong": "ping", "alias": "trip [2020]"}.items():
+        (roll / name).symlink_to(leads_to)
+    (roll / "film.r2d2").write_text("unknown")
+    save(tmp_path / "outside.png", dark())
+    status, _, errors = cli("enhance", roll, "-o", tmp_path / "out")
+    assert (status, set(contents(tmp_path / "out"))) == (0, set(NAMES))
+    assert [name for name in ("film.r2d2", "self", "ping") if name not in errors] == []
+
+
+def test_an_unreadable_folder_is_named_and_the_rest_are_done(cli, roll, tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # chmod would not stop root
+        if str(path).endswith("deep"):
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        status, _, errors = cli("enhance", roll, "-o", tmp_path / "out")
+    assert (status, set(contents(tmp_path / "out"))) == (1, set(NAMES[:3]))
+    assert "deep: Permission denied" in errors
+
+
+def test_folders_that_link_to_each_other_are_listed_once(tmp_path):
+    folders = [save(tmp_path / f"away/{number}/a.png", dark()).parent for number in range(12)]
+    for folder in (*folders, (tmp_path / "roll").mkdir() or tmp_path / "roll"):
+        for other in folders:
+            (folder / f"to-{other.name}").symlink_to(other)
+    assert sorted(path.resolve().parent for path in walk(tmp_path / "roll", {".png"})) == sorted(folders)
+
+
+def test_permissions_and_times_are_the_originals(cli, roll, tmp_path):
+    for name, mode in (("a.jpg", 0o600), ("a.png", 0o444), ("trip [2020]", 0o700)):
+        (roll / name).chmod(mode)
+        os.utime(roll / name, ns=(0, 10**18 + 1))
+    for extra in ([], ["--overwrite"]):
+        assert cli("enhance", roll, "-o", tmp_path / "new/out", *extra)[0] == 0
+        found = [(tmp_path / "new/out" / name).stat() for name in ("a.jpg", "a.png", "trip [2020]")]
+        assert [status.st_mode & 0o777 for status in found] == [0o600, 0o444, 0o700]
+        assert [status.st_mtime_ns for status in found[:2]] == [10**18 + 1] * 2
+
+
+def test_format_converts_a_folder_and_loses_no_namesake(cli, roll, tmp_path):
+    assert cli("enhance", roll, "-o", tmp_path / "out", "--format", "JPEG")[0] == 0
+    formats = {name: Image.open(tmp_path / "out" / name).format for name in contents(tmp_path / "out")}
+    assert formats == dict.fromkeys(["a.jpg", "a_png.jpg", NAMES[2], "trip [2020]/deep/b.jpg"], "JPEG")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "expected"),
+    [(None, "a.tif a.JPG b.mov"), ("jpg", "a_CR2.jpg a.JPG b.mov"), (".mp4", "a.tif a.JPG b.mp4")],
+)
+def test_a_format_is_for_photos_or_for_clips(tmp_path, suffix, expected):
+    for name in ("a.CR2", "a.JPG", "b.mov"):
+        (tmp_path / name).touch()
+    assert [transfer.target.name for transfer in plan([tmp_path], "out", "", suffix).transfers] == expected.split()

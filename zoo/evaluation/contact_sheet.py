@@ -1,0 +1,63 @@
+"""Before and after, side by side, for the files of a run."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from zoo.errors import ZooError
+from zoo.evaluation.sheet import captioned_pairs, shrink
+from zoo.files import drafting, flush
+from zoo.media.picture import Picture
+from zoo.media.reading import read_picture
+from zoo.media.writing import converted, encode_picture, format_of
+from zoo.restoring.batch import Outcome
+from zoo.restoring.planning import is_clip
+from zoo.restoring.provenance import DIGITS, Ledger, Origin, hash_file
+
+SIDE, MOST = 256, 120
+SHEET = Origin("0" * DIGITS, "0" * DIGITS, "sheet")
+
+
+def check_sheet(path: Path) -> None:
+    """A sheet replaces an earlier sheet, and nothing else."""
+    format_of(path)
+    if os.path.lexists(path) and not (
+        path.is_file() and SHEET in Ledger(path.parent).origins(path.name, hash_file(path))
+    ):
+        raise ZooError(f"{path} exists, and is no sheet that the zoo drew; choose another name")
+
+
+def draw_contact_sheet(path: Path, outcomes: Sequence[Outcome]) -> int:
+    """Draw from the files as they are on disk, those that a model changed first. Returns how many are on it."""
+    pairs, mode = [], 0o666
+    for outcome in sorted((one for one in outcomes if not one.error), key=lambda one: not one.model)[:MOST]:
+        with suppress(ZooError, OSError):  # moved since
+            caption = f"{outcome.condition or outcome.action}: {outcome.target.name}"
+            pairs.append((caption, _thumbnail(outcome.source), _thumbnail(outcome.target)))
+            mode &= outcome.source.stat().st_mode | 0o600  # as private as its most private photo
+    if pairs:
+        with drafting(path, mode) as draft:
+            draft.write_bytes(encode_picture(Picture(captioned_pairs(pairs, SIDE)), format_of(path)))
+            flush(draft)
+            check_sheet(path)
+            Ledger(path.parent).add(path.name, hash_file(draft), SHEET)
+            draft.replace(path)
+    return len(pairs)
+
+
+def _thumbnail(path: Path) -> np.ndarray:
+    if is_clip(path):
+        from zoo.media.video_reading import sample_frames
+
+        picture = Picture(sample_frames(path, 1, side=SIDE)[0])
+    else:
+        picture = read_picture(path, SIDE)
+    picture = converted(Picture(picture.pixels, picture.alpha), np.uint8)
+    pixels = shrink(picture.rgb(), SIDE)
+    if picture.alpha is None:
+        return pixels
+    opacity = shrink(picture.alpha[..., 0], SIDE)[..., None] / 255
+    return (pixels * opacity + 255 * (1 - opacity)).round().astype(np.uint8)
