@@ -29,7 +29,7 @@ def drafting(path: Path, mode: int = 0o666) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{_digest(path)}.{os.urandom(4).hex()}.part")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             lock(file)  # which tells `remove_drafts` that its writer lives
             if sys.platform == "win32":
                 file.close()  # an open file cannot be renamed there

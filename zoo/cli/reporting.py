@@ -83,10 +83,7 @@ class Reporter:
             log.warning("%s: %s", listed(names), note)
         if self._passed_over:
             log.info("passed over, as neither photos nor clips: %s", listed(self._passed_over))
-        counts = Counter(
-            outcome.action if outcome.action in ("skipped", "failed") else outcome.condition
-            for outcome in self.outcomes
-        )
+        counts = Counter(map(_counted_as, self.outcomes))
         if len(self.outcomes) == 1 and (counts["failed"] or (len(faults) == 1 and counts[faults[0]])):
             return  # all has been said, or it went as asked
         words = {**{fault: fault or "restored" for fault in faults}, "fine": "fine", "skipped": "already there"}
@@ -97,3 +94,7 @@ class Reporter:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _counted_as(outcome: Outcome) -> str | None:
+    return outcome.action if outcome.action in ("skipped", "failed") else outcome.condition

@@ -24,9 +24,8 @@ SHEET = Origin("0" * DIGITS, "0" * DIGITS, "sheet")
 def check_sheet(path: Path) -> None:
     """A sheet replaces an earlier sheet, and nothing else."""
     format_of(path)
-    if os.path.lexists(path) and not (
-        path.is_file() and SHEET in Ledger(path.parent).origins(path.name, hash_file(path))
-    ):
+    origins = Ledger(path.parent).origins(path.name, hash_file(path)) if path.is_file() else []
+    if os.path.lexists(path) and SHEET not in origins:
         raise ZooError(f"{path} exists, and is no sheet that the zoo drew; choose another name")
 
 

@@ -1,6 +1,5 @@
 """Never lose an original, and never pass off a stale result."""
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -198,4 +197,4 @@ def test_a_live_draft_outlasts_another_runs_tidying(tmp_path):
         first.write_text("first")
         second.write_text("second")
         files.remove_drafts([tmp_path / "a.mp4"])
-    assert (os.listdir(tmp_path), (tmp_path / "a.mp4").read_text()) == (["a.mp4"], "first")
+    assert contents(tmp_path) == {"a.mp4": b"first"}
