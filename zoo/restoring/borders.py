@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.ops.pixels import to_float
-from zoo.ops.sampling import spread
 
-SAMPLES = 256  # of each line
-FLAT = 0.3  # a flat line's mean departure from the border's colour
+LUMA = 255 * np.array([0.299, 0.587, 0.114], np.float32)
+SAMPLES = 160  # of each line, at most
+FLAT = 0.3  # a flat line's mean departure from the border's level
 RINGING = 16  # how many lines of a border JPEG and video codecs disturb
 MAX_RINGING = 8  # their mean departure
 LAYERS = 3  # such as bars round a frame round a keyline
@@ -41,10 +41,10 @@ class Box(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """Where a flat run of lines ends. Beyond it `share` of the pixels leave its `colour`, by a mean `contrast`."""
+    """Where a flat run of lines ends. Beyond it `share` of the pixels leave its `level`, by a mean `contrast`."""
 
     depth: int
-    colour: np.ndarray
+    level: float
     contrast: float
     share: float
     clean: bool  # whether any of the run is free of ringing
@@ -85,7 +85,7 @@ def _depths(pixels: np.ndarray) -> tuple[int, int, int, int]:
 
 def _opposite_depths(lines: np.ndarray, first_flat: int, last_flat: int) -> tuple[int, int]:
     first, last = _edge(lines, first_flat), _edge(lines[::-1], last_flat)
-    if first and last and np.abs(first.colour - last.colour).max() <= MAX_RINGING:
+    if first and last and abs(first.level - last.level) <= MAX_RINGING:
         return first.depth, last.depth
     if first and _is_mirrored(first, lines[::-1]):
         return first.depth, first.depth
@@ -101,10 +101,13 @@ def _opposite_depths(lines: np.ndarray, first_flat: int, last_flat: int) -> tupl
 
 
 def _flat_depth(lines: np.ndarray) -> int:
-    """How many of the first lines are one flat colour. It reads no more of them than it must."""
-    colour, start, count = np.median(_sampled(lines[:1]), (0, 1)), 0, 1
+    """How many of the first lines have one flat level. It reads no more of them than it must."""
+    outermost = _levels(lines[:1])
+    level, start, count = _median(outermost), 1, 8
+    if np.abs(outermost - level).mean() > FLAT:
+        return 0
     while start < len(lines):
-        rough = _departures(lines[start : start + count], colour).mean(1) > FLAT
+        rough = np.abs(_levels(lines[start : start + count]) - level).mean(1) > FLAT
         if rough.any():
             return start + int(rough.argmax())
         start, count = start + count, 8 * count
@@ -112,29 +115,25 @@ def _flat_depth(lines: np.ndarray) -> int:
 
 
 def _edge(lines: np.ndarray, flat: int) -> Edge | None:
-    """The straight, sudden edge that ends the first `flat` lines, perhaps after some lines of ringing."""
-    colour = np.median(_sampled(lines[:1]), (0, 1))
-    if _departures(lines[:1], colour).mean() > MAX_RINGING:
-        return None
-    departures = _departures(lines[flat : flat + RINGING + 8], colour)
-    means = departures.mean(1)
+    """The strongest straight, sudden edge that ends the first `flat` lines, perhaps after some lines of ringing."""
+    level = _median(_levels(lines[:1]))
+    departures = np.abs(_levels(lines[flat : flat + RINGING + 8]) - level)
+    means, edges = departures.mean(1).tolist(), []
     for step in range(0 if flat else 1, min(RINGING + 1, len(means) - 7)):
         # A resized border has one line that is half photo, so the photo is judged by the line after.
-        ringing, contrast = means[:step].max(initial=0), means[step + 1]
-        if ringing > MAX_RINGING:
-            break
-        sudden = means[step] > 0.3 * contrast and ringing <= 0.3 * contrast and contrast >= 0.6 * means[step + 7]
-        share = (departures[step + 1] > max(2 * ringing, 0.5)).mean()
-        if sudden and share >= 0.4 and contrast >= (1.5 if flat else 12):
-            return Edge(flat + step, colour, contrast, share, flat > 0)
-    return None
+        ringing, contrast = max(means[:step], default=0), means[step + 1]
+        sudden = ringing <= min(0.35 * contrast, MAX_RINGING) and means[step] > 0.35 * contrast
+        if sudden and contrast >= max(0.6 * means[step + 7], 1.5 if flat else 6):
+            share = (departures[step + 1] > max(2 * ringing, 0.5)).mean()
+            edges += [Edge(flat + step, level, contrast, share, flat > 0)] if share >= 0.4 else []
+    return max(edges, key=lambda edge: edge.contrast, default=None)
 
 
 def _is_mirrored(edge: Edge, lines: np.ndarray) -> bool:
     """Whether `lines` begin with a like bar, whose own edge is lost in a black sky or behind subtitles."""
     if not edge.clean or edge.contrast < 4 or 2 * edge.depth + 2 >= len(lines):
         return False
-    departures = _departures(lines[: edge.depth + 2], edge.colour)
+    departures = np.abs(_levels(lines[: edge.depth + 2]) - edge.level)
     bar = departures[: max(edge.depth - 1, 1)]
     if bar[: max(len(bar) - RINGING, 1)].mean(1).max() <= FLAT and bar.mean(1).max() <= MAX_RINGING:
         return bool(bar.mean(1).max() <= max(FLAT, 0.3 * departures[-1].mean()))
@@ -144,11 +143,11 @@ def _is_mirrored(edge: Edge, lines: np.ndarray) -> bool:
     )
 
 
-def _departures(lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
-    """[lines,samples]"""
-    return np.abs(_sampled(lines) - colour) @ np.full(len(colour), 1 / len(colour), np.float32)
+def _levels(lines: np.ndarray) -> np.ndarray:
+    """[lines,samples]: luma, into which a codec's coarser colour bleeds least."""
+    values = to_float(lines[:, :: -(-lines.shape[1] // SAMPLES)])
+    return values @ LUMA if values.shape[2] == 3 else 255 * values[..., 0]
 
 
-def _sampled(lines: np.ndarray) -> np.ndarray:
-    count = min(SAMPLES, lines.shape[1])
-    return 255 * to_float(lines[:, spread(np.arange(count), count, lines.shape[1])])
+def _median(levels: np.ndarray) -> float:
+    return float(np.sort(levels, None)[levels.size // 2])  # np.median would take longer than all the rest

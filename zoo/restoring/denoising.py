@@ -13,6 +13,7 @@ STEPS = 1, 2, 4, 8  # the spacing of each level's filter
 REACH = 32  # how many pixels away a result can depend on
 PATCH, PATCHES = 32, 12  # noise is measured on so many patches along each side
 FLATTEST = 0.35  # the quantile of the patches that is taken to hold only noise
+FAINT = (3 / 255) ** 2  # energy up to this may be noise even if it looks like texture
 SHRINKAGE = 2.5  # detail with less than this many times the noise's energy goes
 OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
 
@@ -28,11 +29,14 @@ def measure_noise(pixels: np.ndarray) -> np.ndarray:
     if not unclipped.any():
         return energy[..., 0]
     noise = np.quantile(energy[..., unclipped], FLATTEST, axis=2).astype(np.float32)
-    # Noise fades at the coarser levels, where the scene's own shading would pass for it. Colour noise fades later.
+    # Texture has as much energy at each level, while noise fades at the coarser ones. Colour noise fades later.
+    fading = 1.5 * (noise[0] - 2.5 * noise[1])
+    noise[0] = np.minimum(noise[0], np.maximum(fading, FAINT))
     for level in range(1, len(STEPS)):
-        noise[level, 0] = min(noise[level, 0], 0.4 * noise[level - 1, 0])
-        if level > 1:
-            noise[level, 1:] = np.minimum(noise[level, 1:], 0.6 * noise[level - 1, 1:])
+        most = 0.5 * noise[level - 1]
+        if level == 1:
+            most[1:] = np.maximum(most[1:], FAINT)
+        noise[level] = np.minimum(noise[level], most)
     return noise
 
 
