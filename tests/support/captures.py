@@ -1,11 +1,12 @@
 """A small synthetic capture, whose true scene is known."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import torch
 from samples import save
+from scipy.spatial.transform import Rotation
 
 from zoo.interfaces.intrinsics import Intrinsics
 from zoo.interfaces.renderer import SH_C0, Gaussians, renderer_for
@@ -38,6 +39,14 @@ def true_views(size=(64, 48), count=12, distortion=0.08):
     places = 4 * np.stack([np.sin(angles), 0.1 * np.cos(19 * angles), -np.cos(angles)], 1)
     poses = [looking("", place, -place, np.array([0, -1, 0]), size, 1).pose for place in places]
     return [View(f"{number}.png", pose, intrinsics) for number, pose in enumerate(poses)]
+
+
+def reoriented(views):
+    """In a frame that is turned, scaled and shifted, as nerfstudio's and Instant NGP's are."""
+    turn = Rotation.from_rotvec([2.2, 0.4, -0.3]).as_matrix()
+    poses = [np.c_[view.pose[:3, :3] @ turn.T, 0.4 * view.pose[:3, 3]] for view in views]
+    shifted = np.eye(4) + np.outer([30, -2, 1, 0], [0, 0, 0, 1])
+    return [replace(view, pose=np.r_[pose, [[0, 0, 0, 1]]] @ shifted) for view, pose in zip(views, poses, strict=True)]
 
 
 def write_photos(root, views, scene):

@@ -13,6 +13,8 @@ from zoo.cli.serving import serve
 
 app = typer.Typer()
 
+MODEL_HELP = "The 2D model that enhances the views; by default the best for the capture."
+PRESET_HELP = "How long to train, and how finely: best takes up to 2 MP. Without it, good, or more on a GPU."
 CAMERAS_HELP = "A transforms.json, COLMAP model, 3DGS cameras.json or nerfstudio camera path. Without it, an orbit."
 
 SceneFile = Annotated[Path, Argument(help="A run of zoo reconstruct, or a PLY, SPZ or .splat file.")]
@@ -26,7 +28,8 @@ def reconstruct(
     images: Annotated[Path | None, Option(help="The folder of photos, if not low, dark or images.")] = None,
     references: Annotated[Path | None, Option(help="A folder of bright photos of some of the views.")] = None,
     poses: Annotated[Path | None, Option(help="A COLMAP model's folder, or a transforms.json.")] = None,
-    model: Annotated[str, Option("--model", "-m", help="The 2D model that enhances the views.")] = "merid-gs",
+    model: Annotated[str | None, Option("--model", "-m", help=MODEL_HELP)] = None,
+    preset: Annotated[str | None, Option(metavar="fast|good|best", help=PRESET_HELP)] = None,
     recipe: Annotated[str | None, Option(help="A recipe whose scene settings to use.")] = None,
     enhance: Annotated[bool, Option(help="Enhance the photos; skip it for a bright capture.")] = True,
     device: Device = None,
@@ -41,6 +44,7 @@ def reconstruct(
         references=references,
         poses=poses,
         model=model,
+        preset=preset,
         recipe=recipe,
         enhance=enhance,
         overrides=parse_overrides(overrides or ()),

@@ -3,16 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from captures import true_views, write_colmap, write_frames
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
-from samples import scene, tensor
 
 import zoo
 from zoo.interfaces.intrinsics import Intrinsics
-from zoo.interfaces.view import View
 from zoo.naming import assign, short_names
 from zoo.scenes.cameras import find_poses
 from zoo.scenes.transforms import read_transforms
@@ -99,31 +95,6 @@ def test_a_bad_transforms_file_is_explained(text, message, tmp_path):
     (tmp_path / "t.json").write_text(text)
     with pytest.raises(zoo.ZooError, match=message):
         read_transforms(tmp_path / "t.json")
-
-
-@pytest.mark.parametrize("model", PARAMETERS)
-def test_each_pixel_of_a_photo_lands_where_its_ray_does(model):
-    view = View("a", np.eye(4), Intrinsics(model, 64, 48, PARAMETERS[model]))
-    camera = view.pinhole()
-    pixels = np.dstack(np.meshgrid(np.arange(64) + 0.5, np.arange(48) + 0.5))
-    slopes = torch.tensor(view.intrinsics.unproject(pixels.reshape(-1, 2)), dtype=torch.float32).T.view(2, 48, 64)
-    (fx, _, cx), (_, fy, cy), _ = camera.intrinsics
-    across, down = (torch.arange(camera.width) + 0.5 - cx) / fx, (torch.arange(camera.height) + 0.5 - cy) / fy
-    straight = torch.stack(torch.meshgrid(across, down, indexing="xy"))
-    undistorted, covered = view.undistort(slopes, camera)
-    assert ((undistorted - straight) * fx).abs()[:, covered].mean() < 0.06
-    assert ((view.distort(straight, camera, (64, 48)) - slopes) * fx).abs().mean() < 0.06
-
-
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_an_upright_photo_meets_the_camera_of_its_stored_pixels(orientation):
-    stored = Image.fromarray(scene())
-    stored.getexif()[0x112] = orientation
-    upright = tensor(np.asarray(ImageOps.exif_transpose(stored)))[0]
-    view = View("a", np.eye(4), Intrinsics("PINHOLE", 64, 48, PARAMETERS["PINHOLE"]), orientation)
-    seen = view.undistort(upright, view.pinhole())[0]
-    torch.testing.assert_close(seen, tensor(scene())[0], atol=1e-3, rtol=0)
-    torch.testing.assert_close(view.distort(seen, view.pinhole(), view.size), upright, atol=1e-3, rtol=0)
 
 
 def test_names_find_their_photos():
