@@ -21,9 +21,9 @@ from zoo.scenes.poses import Poses
 from zoo.scenes.posing import Matches, view_distances
 from zoo.scenes.triangulating import rays_meet
 
-MARGIN = 0.1  # by which a turn's agreement, from 0 to 1, must pass the next best
-DOUBT = 60  # observations that are taken to disagree, so that a few lucky ones decide nothing
-NEIGHBOURS = (0, 1, 3, 7)  # by nearness; a very near view agrees with a photo however both are turned
+# By how much a turn's agreement must pass the next best, in Fisher's z: a margin, and so many standard errors.
+MARGIN, STANDARD_ERRORS = 0.1, 4
+NEIGHBOURS = (0, 2, 4, 6, 9, 16)  # by nearness; a very near view agrees with a photo however both are turned
 COMPARED_POINTS = 500
 COMPARED_PIXELS = 200 * 150
 
@@ -94,11 +94,10 @@ class Turning:
         weighed = [name for name in names if name in self.agreeing]
         if not weighed or len(self.options[weighed[0]]) < 2:
             return None
-        shares = np.sum([self.agreeing[name] for name in weighed], 0) / (
-            sum(self.compared[name] for name in weighed) + DOUBT
-        )
-        second, best = np.sort(shares)[-2:]
-        return int(shares.argmax()) if best - second > MARGIN else None
+        places = sum(self.compared[name] for name in weighed) + 1
+        shares = np.sum([self.agreeing[name] for name in weighed], 0) / places
+        second, best = np.arctanh(np.sort(shares)[-2:].clip(max=0.97))
+        return int(shares.argmax()) if best - second > MARGIN + STANDARD_ERRORS / places**0.5 else None
 
     def _sampled(self, name: str, detail: np.ndarray, points: np.ndarray) -> np.ndarray:
         """[turns,points], and NaN for those that are out of the picture."""

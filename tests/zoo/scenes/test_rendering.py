@@ -115,8 +115,10 @@ def test_a_video_glides_through_the_cameras_in_true_colours(run, capture, tmp_pa
 
 
 def test_another_tools_scene_is_orbited_whole(tmp_path):
-    gaussians = random_gaussians(300, size=0.1)
-    write_ply(gaussians._replace(means=gaussians.means.clamp(-1, 1)), tmp_path / "a.ply")
+    gaussians = random_gaussians(300)
+    write_ply(
+        gaussians._replace(means=gaussians.means.clamp(-1, 1), scales=torch.full((300, 3), 0.1)), tmp_path / "a.ply"
+    )
     for picture in pictures(zoo.render(tmp_path / "a.ply", tmp_path / "out", frames=3, size=(80, 60))).values():
         assert picture[20:40, 30:50].mean() > 30 and picture[[0, -1]].mean() < 3
 
@@ -132,7 +134,7 @@ def test_an_orbit_goes_round_what_the_views_surround_and_stays_before_what_they_
 
 
 def test_an_orbit_keeps_in_frame_a_subject_that_close_photos_cut_off():
-    head, views = 1.25 * true_scene(500).means.numpy() / 2.5 * (1, 1.15, 1), true_views((48, 64))
+    head, views = true_scene(500).means.numpy() * (0.4, 0.8, 1), true_views((48, 64))
     assert in_sight(views, head).mean(1).max() < 1
     assert in_sight(orbit(views, head, 12), head).all()
 
