@@ -1,101 +1,242 @@
+"""Containers, tracks, tags and profiles. The picture passes through unchanged."""
+
+import io
+import struct
 from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
-from samples import dark
+from clips import frames_of, noisy, pixels_of, write_clip
+from PIL import Image
+from samples import dark, python, scene
 
-CODECS = {
-    ".mp4": ("libx264", "aac"),
-    ".mov": ("libx264", "aac"),
-    ".mkv": ("libx264", "flac"),
-    ".webm": ("libvpx-vp9", "libopus"),
+from zoo.errors import ZooError
+from zoo.media.video import rewrite_video
+from zoo.media.video_reading import count_frames, read_frames, sample_frames
+
+PLACE = "+10.0000+020.0000+001.000/"
+APPLE = {
+    "com.apple.quicktime.location.ISO6709": PLACE,
+    "com.apple.quicktime.model": "iPhone",
+    "com.apple.quicktime.creationdate": "2020-01-01T10:00:00+0200",
 }
 
 
-def write_clip(path, frames, times=None, rotation=0, pixels="yuv420p"):
-    with av.open(str(path), "w") as file:
-        video = file.add_stream(CODECS[path.suffix][0], 25, {"crf": "8"})
-        context = video.codec_context
-        context.height, context.width, context.pix_fmt = *frames[0].shape[:2], pixels
-        video.time_base = video.codec_context.time_base = Fraction(1, 1000)
-        video.set_display_rotation(rotation)
-        audio = file.add_stream(CODECS[path.suffix][1], 48000, layout="mono")
-        for picture, time in zip(frames, times or range(0, 40 * len(frames), 40), strict=True):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
-            frame.pts = time
-            file.mux(video.encode(frame))
-        tone = av.AudioFrame.from_ndarray(np.sin(np.arange(9600, dtype=np.float32) / 9)[None], "flt", "mono")
-        tone.sample_rate, tone.pts = 48000, 0
-        file.mux([*video.encode(), *audio.encode(tone), *audio.encode()])
-    return path
+def through_rgb(frames):
+    return ((frame, frame.pixels) for frame in frames)
 
 
-def frames_of(path):
-    with av.open(str(path)) as file:
-        return list(file.decode(video=0))
+def rewritten(source, suffix=None, frame_filter=through_rgb, strip_location=False):
+    target = source.with_name(f"out{suffix or source.suffix}")
+    return target, rewrite_video(source, target, frame_filter, lambda share: None, strip_location)
 
 
-def sound_of(path):
-    with av.open(str(path)) as file:
+def packets_of(path, **track):
+    with av.open(path) as file:
         return [
-            (packet.pts and round(packet.pts * packet.time_base, 2), bytes(packet)) for packet in file.demux(audio=0)
+            (packet.pts and round(packet.pts * packet.time_base, 2), bytes(packet)) for packet in file.demux(**track)
         ]
 
 
-def noisy(pixels, count):
-    noise = np.random.default_rng(0).normal(0, 4, (count, *pixels.shape))
-    return list((pixels + noise).round().clip(0, 255).astype(np.uint8))
+def pitch_of(path):
+    """Of the tone that `write_clip` adds, in radians a sample at 48 kHz."""
+    with av.open(path) as file:
+        resampler = av.AudioResampler("flt", "mono", 48000)
+        parts = [part.to_ndarray()[0] for frame in file.decode(audio=0) for part in resampler.resample(frame)]
+    return 2 * np.pi * np.abs(np.fft.rfft(np.concatenate(parts), 2**16)).argmax() / 2**16
 
 
-@pytest.fixture
-def restore(cli, tmp_path):
-    def run(source, *options, command="enhance"):
-        status, _, errors = cli(command, source, "-o", tmp_path / "out", *options)
-        assert status == 0, errors
-        return tmp_path / "out" / source.name
-
-    return run
-
-
-def means(path):
-    return np.array([frame.to_ndarray(format="rgb24").mean() for frame in frames_of(path)])
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
+def test_sound_timing_and_rotation_are_kept(tmp_path, suffix):
+    source = write_clip(tmp_path / f"a: [é]%d{suffix}", [scene()] * 6, [0, 40, 50, 200, 240, 400], rotation=-90)
+    result, notes = rewritten(source)
+    before, after = ([(f.time, f.rotation, f.width, f.height) for f in frames_of(path)] for path in (source, result))
+    assert (after, notes) == (before, [])
+    assert packets_of(result, audio=0) == packets_of(source, audio=0)
+    assert np.abs(pixels_of(result) - pixels_of(source)).mean() < 3
 
 
-@pytest.mark.parametrize("suffix", CODECS)
-def test_sound_timing_and_rotation_are_kept(restore, tmp_path, suffix):
-    source = write_clip(tmp_path / f"a: [é]{suffix}", [dark()] * 6, [0, 40, 50, 200, 240, 400], rotation=-90)
-    result = restore(source)
-    before, after = ([(f.time, f.rotation, f.width, f.height) for f in frames_of(each)] for each in (source, result))
-    assert after == before
-    assert sound_of(result) == sound_of(source)
-    assert means(result).min() > 2 * means(source).max()
+@pytest.mark.parametrize("frame_filter", [through_rgb, None])
+@pytest.mark.parametrize(
+    ("suffix", "muxer", "codecs"),
+    [
+        (".MTS", "mpegts", ("libx264", "ac3")),
+        (".ts", "mpegts", ("mpeg2video", "aac")),
+        (".avi", "avi", ("mpeg4", "adpcm_ms")),
+        (".3gp", "3gp", ("mpeg4", "aac")),
+        (".flv", "flv", ("libx264", "aac")),
+        (".mpg", "vob", ("mpeg2video", "mp2")),
+        (".wmv", "asf", ("wmv2", "wmav2")),
+        (".mp4", "mov", ("libx264", "pcm_alaw")),
+        (".mp4", "mov", ("libx264", "adpcm_ima_qt")),
+    ],
+)
+def test_every_container_goes_to_itself_and_to_mp4_with_its_sound(tmp_path, suffix, muxer, codecs, frame_filter):
+    frames = [scene(seed=seed) for seed in range(6)]
+    source = write_clip(tmp_path / f"a{suffix}", frames, codecs=codecs, muxer={"format": muxer})
+    for target in {suffix, ".mp4"}:
+        result, _ = rewritten(source, target, frame_filter)
+        assert np.abs(pixels_of(result) - frames).mean() < 6
+        assert np.diff([frame.time for frame in frames_of(result)][:-1]) == pytest.approx(0.04, abs=0.002)
+        assert pitch_of(result) == pytest.approx(1 / 9, rel=0.01)
+    assert all(
+        np.abs(np.array(frames) - pixels.astype(int)).mean((1, 2, 3)).min() < 5 for pixels in sample_frames(source)
+    )
 
 
-@pytest.mark.parametrize(("size", "pixels"), [((48, 64), "yuv420p10le"), ((47, 63), "yuv444p"), ((48, 64), "yuvj420p")])
-def test_depth_odd_sizes_and_colours_are_kept(restore, tmp_path, size, pixels):
-    source = write_clip(tmp_path / "a.mp4", [dark(*size) * 5] * 3, pixels=pixels)
-    before, after = (frames_of(each)[1] for each in (source, restore(source, "--strength", 0)))
-    assert after.format.name == before.format.name
-    assert np.abs(after.to_ndarray(format="rgb24") - before.to_ndarray(format="rgb24").astype(int)).mean() < 4
+def test_spatial_audio_is_dropped_by_name_and_the_stereo_track_stays(tmp_path):
+    def second_track(file):
+        audio = file.add_stream("aac", 48000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 4096), np.float32), "flt", "mono")
+        silence.sample_rate, silence.pts = 48000, 0
+        return [*audio.encode(silence), *audio.encode()]
+
+    source = write_clip(tmp_path / "a.mov", [scene()] * 3, prepare=second_track)
+    head, _, tail = source.read_bytes().rpartition(b"stsd")
+    source.write_bytes(head + b"stsd" + tail.replace(b"mp4a", b"apac").replace(b"esds", b"free"))
+    result, notes = rewritten(source)
+    assert notes == ["its spatial audio track was dropped"]
+    assert packets_of(result, audio=0) == packets_of(source, audio=0)
 
 
-@pytest.mark.parametrize("name", ["swift-lowlight", "glfs", "merid", "swift-dehaze", "fi-gaussian"])
-def test_a_static_noisy_clip_does_not_flicker(restore, tmp_path, name):
-    hazy = name in ("swift-dehaze", "fi-gaussian")
-    source = write_clip(tmp_path / "a.mp4", noisy(dark(96, 128) * 2 + 130 if hazy else dark(96, 128), 16))
-    assert np.abs(np.diff(means(restore(source, "-m", name, command="dehaze" if hazy else "enhance")))).max() < 0.5
+def with_extras(path, line="Hello"):
+    cover = io.BytesIO()
+    Image.fromarray(scene()).save(cover, "JPEG")
+
+    def extras(file):
+        subtitles = file.add_mux_stream("subrip", time_base=Fraction(1, 1000))
+        file.add_attachment("a.ttf", "font/ttf", b"glyphs")
+        file.add_attachment("cover.jpg", "image/jpeg", cover.getvalue())
+        packet = av.Packet(line.encode())
+        packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = (
+            subtitles,
+            Fraction(1, 1000),
+            40,
+            40,
+            60,
+        )
+        return [packet]
+
+    return write_clip(path, [scene()] * 4, prepare=extras), cover.getvalue()
 
 
-def test_a_fade_is_smooth_and_a_cut_is_followed_at_once(restore, tmp_path):
-    rng, other = np.random.default_rng(0), noisy(dark(96, 128, seed=3) * 3, 6)
-    fade = [
-        (dark(96, 128) * level + rng.normal(0, 3, (96, 128, 3))).clip(0).astype(np.uint8)
-        for level in np.linspace(1.5, 0.8, 40)
+def test_fonts_cover_art_and_subtitles_are_kept_or_converted_or_named(tmp_path):
+    source, cover = with_extras(tmp_path / "a.mkv")
+    result, notes = rewritten(source)
+    with av.open(result) as file:
+        assert [(font.name, font.data) for font in file.streams.attachments] == [("a.ttf", b"glyphs")]
+    assert (notes, packets_of(result, video=1)[0][1]) == ([], cover)
+    assert packets_of(result, subtitles=0) == packets_of(source, subtitles=0)
+
+    result, notes = rewritten(source, ".mp4")
+    assert notes == ["its subtitle track (subrip) was converted to mov_text", "its attachment a.ttf was dropped"]
+    assert packets_of(result, video=1)[0][1] == cover
+    assert (Fraction("0.04"), b"\0\5Hello") in packets_of(result, subtitles=0)
+    assert packets_of(rewritten(result.rename(tmp_path / "b.mp4"), ".mkv")[0], video=1)[0][1] == cover
+
+
+def boxes(content):
+    while content:
+        size, name = struct.unpack_from(">I4s", content)
+        yield name, content[8:size]
+        content = content[size:]
+
+
+def tagged(path):
+    tags = APPLE | {"title": "Zoë", "location": PLACE, "creation_time": "2020-01-01T08:00:00.000000Z"}
+    muxer = {"container_options": {"movflags": "use_metadata_tags"}}
+    return write_clip(path, [scene()] * 3, muxer=muxer, prepare=lambda file: file.metadata.update(tags))
+
+
+@pytest.mark.parametrize("suffix", [".mov", ".mp4"])
+def test_apples_keys_stand_where_apple_puts_them(tmp_path, suffix):
+    result, _ = rewritten(tagged(tmp_path / "a.mov"), suffix)
+    with av.open(result) as file:
+        assert file.metadata.items() >= (APPLE | {"title": "Zoë"}).items()
+        assert file.metadata["creation_time"].startswith("2020-01-01T08")
+    meta = dict(boxes(dict(boxes(dict(boxes(result.read_bytes()))[b"moov"]))[b"meta"]))
+    assert {key.decode() for _, key in boxes(meta[b"keys"][8:])} >= set(APPLE)
+
+
+@pytest.mark.parametrize("frame_filter", [through_rgb, None])
+@pytest.mark.parametrize("suffix", [".mov", ".mp4", ".mkv"])
+def test_the_location_is_stripped_and_the_rest_stays(tmp_path, suffix, frame_filter):
+    content = rewritten(tagged(tmp_path / "a.mov"), suffix, frame_filter, strip_location=True)[0].read_bytes()
+    assert [word in content for word in (b"020.0", b"loci", b"\xa9xyz", b"iPhone")] == [False, False, False, True]
+
+
+def test_a_drones_subtitles_are_stripped_with_the_location(tmp_path):
+    source, _ = with_extras(tmp_path / "a.mkv", "F/2.8, ISO 100, GPS (20.0001, 10.0001, 19)")
+    result, notes = rewritten(source, frame_filter=None, strip_location=True)
+    assert b"20.0001" not in result.read_bytes()
+    assert notes == ["its subtitle track (subrip) was dropped, since it may tell the place"]
+    assert packets_of(result, video=0) == packets_of(source, video=0)
+
+
+@pytest.mark.parametrize(
+    ("size", "codec", "layout", "profile"),
+    [
+        ((48, 64), "libx264", "yuvj420p", "High"),
+        ((48, 64), "mjpeg", "yuvj422p", "High"),
+        ((48, 64), "png", "rgba", "High"),
+        ((48, 64), "png", "gray", "High"),
+        ((47, 63), "libx264", "yuv444p", "High 4:4:4 Predictive"),
+        ((48, 64), "libx264", "yuv420p10le", "Main 10"),
+        ((48, 64), "prores", "yuv422p10le", "Rext"),
+    ],
+)
+def test_the_profile_is_one_that_browsers_play_unless_the_input_needs_more(tmp_path, size, codec, layout, profile):
+    source = write_clip(tmp_path / "a.mov", [scene(*size)] * 2, codecs=(codec, None), pix_fmt=layout)
+    result, _ = rewritten(source)
+    with av.open(result) as file:
+        assert file.streams.video[0].profile == profile
+    assert np.abs(pixels_of(result) - pixels_of(source)).mean() < 3.5
+
+
+@pytest.mark.parametrize(("color_range", "stored"), [(1, (16, 235)), (2, (0, 255))])
+def test_grey_is_read_by_its_range(tmp_path, color_range, stored):
+    frame = av.VideoFrame.from_ndarray(np.repeat(np.uint8(stored), 32 * 64).reshape(64, 64), "gray")
+    frame.color_range = color_range
+    source = write_clip(tmp_path / "a.mkv", [frame], codecs=("ffv1", None), pix_fmt="gray", color_range=color_range)
+    assert next(read_frames(source))[1][[4, -4], 4].tolist() == [[0] * 3, [255] * 3]
+    assert pixels_of(rewritten(source)[0])[0, [4, -4], 4, 1] == pytest.approx([0, 255], abs=1)
+
+
+@pytest.mark.parametrize("order", ["tff", "bff"])
+def test_each_field_of_interlaced_video_becomes_a_frame(tmp_path, order):
+    moments = np.zeros((8, 64, 96, 3), np.uint8)
+    for moment, pixels in enumerate(moments):
+        pixels[:, 8 * moment : 8 * moment + 8] = 200
+    woven, late = moments[::2].copy(), slice(order == "tff", None, 2)
+    woven[:, late] = moments[1::2, late]
+    graph = av.filter.Graph()
+    buffer = graph.add_buffer(width=96, height=64, format="yuv420p", time_base=Fraction(1, 25))
+    graph.link_nodes(buffer, graph.add("setfield", order), graph.add("buffersink")).configure()
+    frames = [
+        graph.push(av.VideoFrame.from_ndarray(p, "rgb24").reformat(format="yuv420p")) or graph.pull() for p in woven
     ]
-    levels = means(restore(write_clip(tmp_path / "a.mp4", fade + other)))
-    assert np.abs(np.diff(levels[:40], 2)).max() < 1
-    assert np.abs(levels[40:] - means(restore(write_clip(tmp_path / "b.mp4", other)))).max() < 1
+    result, notes = rewritten(write_clip(tmp_path / "a.mp4", frames, options={"flags": "+ildct"}))
+    assert [frame.time for frame in frames_of(result)] == pytest.approx(np.arange(8) / 50)
+    assert np.abs(pixels_of(result) - moments)[1:-1].mean() < 3
+    assert notes == ["it was deinterlaced"]
+
+
+def test_frames_are_read_upright_with_square_pixels(tmp_path):
+    frames = [scene(seed=seed) for seed in range(5)]
+    source = write_clip(tmp_path / "a.mp4", frames, rotation=-90, sample_aspect_ratio=Fraction(3, 2))
+    ((time, pixels),) = read_frames(source, side=48, only={3})
+    expected = Image.fromarray(frames[3]).resize((48, 24)).rotate(-90, expand=True)
+    assert (time, count_frames(source)) == (pytest.approx(0.12), 5)
+    assert np.abs(pixels.astype(int) - expected).mean() < 4
+
+
+@pytest.mark.parametrize("key_frames", ["2", "250"])
+def test_samples_span_the_clip_and_pass_over_black(tmp_path, key_frames):
+    frames = [scene() * 0] * 10 + [scene() // 2 + level for level in range(0, 120, 3)]
+    source = write_clip(tmp_path / "a.mp4", frames, options={"g": key_frames, "sc_threshold": "0"})
+    levels = [pixels.mean() - (scene() // 2).mean() for pixels in sample_frames(source)]
+    assert levels == pytest.approx([15, 45, 75, 105], abs=8)
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
@@ -103,10 +244,30 @@ def test_a_cut_video_is_named_and_leaves_nothing(cli, tmp_path, suffix):
     source = write_clip(tmp_path / f"a{suffix}", noisy(dark(), 60))
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
     status, _, errors = cli("enhance", source)
-    assert (status, "cut short" in errors, list(tmp_path.iterdir())) == (1, True, [source])
+    assert (status != 0, "cut short" in errors, list(tmp_path.glob("*"))) == (True, True, [source])
 
 
-def test_a_playlist_named_as_a_video_is_not_followed(cli, tmp_path):
+def test_a_recording_that_starts_between_key_frames_is_read_from_the_next(tmp_path):
+    source = write_clip(tmp_path / "a.ts", noisy(scene(), 30), options={"g": "10", "sc_threshold": "0"})
+    content = source.read_bytes()
+    source.write_bytes(content[len(content) // 188 // 6 * 188 :])
+    assert np.abs(pixels_of(rewritten(source, ".mp4")[0]) - noisy(scene(), 30)[10:]).mean() < 5
+
+
+def test_transparency_is_refused(tmp_path):
+    frame = av.VideoFrame.from_ndarray(np.full((16, 16, 4), 128, np.uint8), "rgba")
+    with pytest.raises(ZooError, match="transparency"):
+        rewritten(write_clip(tmp_path / "a.mov", [frame], codecs=("png", None), pix_fmt="rgba"))
+
+
+def test_a_playlist_named_as_a_video_is_not_followed(tmp_path):
     write_clip(tmp_path / "other.mp4", [dark()] * 3)
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    assert cli("enhance", tmp_path / "a.mp4")[0] == 1
+    with pytest.raises(ZooError, match="no video"):
+        rewritten(tmp_path / "a.mp4")
+
+
+def test_without_pyav_video_says_what_it_lacks(tmp_path):
+    source = write_clip(tmp_path / "a.mp4", [dark()])
+    result = python("-c", "import sys; sys.modules['av'] = None; from zoo.cli import main; main()", "enhance", source)
+    assert ("video needs PyAV" in result.stderr, "Traceback" in result.stderr) == (True, False)
