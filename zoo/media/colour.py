@@ -66,6 +66,10 @@ TRANSFERS: dict[int, Curve] = {
 class Encoding(Protocol):
     """Both ways take rows of pixels, [N,C]."""
 
+    @property
+    def block(self) -> int:
+        """How many pixels to convert at a time."""
+
     def to_light(self, stored: np.ndarray) -> np.ndarray: ...
 
     def from_light(self, light: np.ndarray, dtype: Any) -> np.ndarray: ...
@@ -79,6 +83,7 @@ class MatrixEncoding:
     matrix: np.ndarray | None = None  # None for sRGB's own primaries
     headroom: float = 1  # the light of the highest signal
     system_gamma: float = 1  # HLG's, which acts on luminance
+    block = 2**14  # so that each step finds the last one's result in the cache
     _tables: dict[tuple[str, np.dtype], list[np.ndarray]] = field(default_factory=dict, repr=False)
 
     def to_light(self, stored: np.ndarray) -> np.ndarray:

@@ -4,26 +4,24 @@ The models work on sRGB, clipped as any SDR photo is. What was clipped, a wide g
 put back afterwards, so the same scene gives the same picture in any encoding, and loses nothing.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from zoo.media.colour import SRGB, Encoding, luminance
+from zoo.media.threads import in_parallel
 from zoo.ops.pixels import from_float
 
-BLOCK = 2**14  # pixels at a time, so that each step finds the last one's result in the cache
 KNEE = 0.5  # tone mapping leaves less light than this alone
 
 
 def to_working(stored: np.ndarray, encoding: Encoding) -> np.ndarray:
     """[H,W,C] of any pixel type, to uint16 sRGB."""
-    if stored.shape[2] == 3 and _is_neutral(stored):  # exactly, or a black-and-white photo would be given a tint
-        return _in_blocks(lambda rows: SRGB.from_light(encoding.to_light(rows)[:, 1:2], np.uint16), stored).repeat(3, 2)
-    return _in_blocks(lambda rows: SRGB.from_light(encoding.to_light(rows), np.uint16), stored)
+    # Grey must stay so exactly, or a black-and-white photo would be given a tint.
+    channels = [1, 1, 1] if stored.shape[2] == 3 and _is_neutral(stored) else slice(None)
+    return _in_blocks(encoding, lambda rows: SRGB.from_light(encoding.to_light(rows)[:, channels], np.uint16), stored)
 
 
 def from_working(
@@ -55,7 +53,7 @@ def from_working(
             result[same] = original.take(same, 0)
         return result
 
-    return _in_blocks(convert, restored, working, stored)
+    return _in_blocks(encoding, convert, restored, working, stored)
 
 
 def brightest(stored: np.ndarray, encoding: Encoding) -> float:
@@ -92,9 +90,9 @@ def _is_neutral(pixels: np.ndarray) -> bool:
     return all((part[..., 1:] == part[..., :1]).all() for part in (pixels[::37, ::37], pixels))
 
 
-def _in_blocks(convert: Callable[..., np.ndarray], *pictures: np.ndarray) -> np.ndarray:
+def _in_blocks(encoding: Encoding, convert: Callable[..., np.ndarray], *pictures: np.ndarray) -> np.ndarray:
     height, width = pictures[0].shape[:2]
-    step = max(BLOCK // width, 1)
+    step = max(encoding.block // width, 1)
 
     def block(top: int) -> np.ndarray:
         rows = convert(*(pixels[top : top + step].reshape(-1, pixels.shape[2]) for pixels in pictures))
@@ -104,11 +102,9 @@ def _in_blocks(convert: Callable[..., np.ndarray], *pictures: np.ndarray) -> np.
     result = np.empty((height, *first.shape[1:]), first.dtype)
     result[:step] = first
 
-    def fill(tops: np.ndarray) -> None:
-        for top in tops:
+    def fill(tops: int) -> None:
+        for top in range(tops, min(tops + 16 * step, height), step):
             result[top : top + step] = block(top)
 
-    threads = min(os.cpu_count() or 1, 4)
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, np.array_split(np.arange(step, height, step), threads)))
+    in_parallel(fill, range(step, height, 16 * step))
     return result

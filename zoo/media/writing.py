@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from zoo.errors import ZooError
 from zoo.files import write_atomic
-from zoo.media.picture import FORMATS, Picture
-from zoo.media.vips import to_vips, vips_errors
-from zoo.ops.pixels import from_float, to_float
+from zoo.media.converting import carried, for_format, retyped, turned
+from zoo.media.orientation import turned_back
+from zoo.media.picture import FORMATS, HEIF_FORMATS, Picture, codec
+from zoo.media.reading import format_in
+from zoo.media.vips import vips_errors
+from zoo.ops.pixels import peak
 
 QUALITY = 95
-DEEP_FORMATS = ("PNG", "AVIF", "HEIC")  # these hold more than 8 bits, and TIFF holds any type
 
 
 def format_of(path: Path) -> str:
@@ -31,53 +31,45 @@ def write_picture(picture: Picture, path: Path, quality: int = QUALITY, strip_lo
     write_atomic(path, content)
 
 
-def dropped(picture: Picture, kind: str) -> list[str]:
-    return []
+def encode_picture(picture: Picture, kind: str, quality: int = QUALITY, strip_location: bool = False) -> bytes:
+    """`kind` is a value of FORMATS."""
+    if kind == "JPEG" and picture.alpha is not None:
+        if picture.alpha.min() < peak(picture.alpha.dtype):
+            raise ZooError("JPEG cannot hold the picture's transparency; write a .png")
+        picture = replace(picture, alpha=None)
+    with vips_errors(f"it cannot be written as {kind}"):
+        stored = for_format(picture, kind)
+        if kind != "BMP":  # which has no way to say how it is turned
+            stored = replace(turned(stored, turned_back), metadata=carried(stored, kind, stored.orientation))
+        encode = getattr(codec(kind), f"encode_{kind.lower()}" if kind in HEIF_FORMATS else "encode")
+        return copy_picture(encode(stored, quality), strip_location)
 
 
 def copy_picture(content: bytes, strip_location: bool = False) -> bytes:
-    if strip_location:
-        raise ZooError("the location cannot be stripped yet")
-    return content
+    """The same file, or the same without its location: the pixels are not coded again."""
+    if not strip_location or (kind := format_in(content)) == "BMP":
+        return content
+    if kind in (None, "RAW"):
+        raise ZooError("the location can be stripped only from a JPEG, PNG, TIFF, WebP, AVIF or HEIC picture")
+    from zoo.media.location import blanked
+
+    return codec(kind).without_location(content) if kind == "PNG" else blanked(content, codec(kind).blocks(content))
 
 
-def encode_picture(picture: Picture, kind: str, quality: int = QUALITY, strip_location: bool = False) -> bytes:
-    if kind == "JPEG" and picture.alpha is not None:
-        if to_float(picture.alpha).min() < 1:
-            raise ZooError("JPEG cannot hold the picture's transparency; write a .png")
-        picture = replace(picture, alpha=None)
-    if kind != "TIFF" and picture.pixels.dtype != np.uint8:
-        picture = converted(picture, np.uint16 if kind in DEEP_FORMATS else np.uint8)
-    with vips_errors(f"it cannot be written as {kind}"):
-        return copy_picture(_encode(picture, kind, quality), strip_location)
+def dropped(picture: Picture, kind: str) -> list[str]:
+    """What the picture's file held, and one of this kind with new pixels will not."""
+    metadata = picture.metadata
+    lost = {
+        "motion clip": metadata.trailer.clip and not carried(picture, kind, picture.orientation).trailer.clip,
+        "metadata": kind == "BMP" and (metadata.exif or metadata.xmp or metadata.iptc),
+        "IPTC data": metadata.iptc and kind in ("WebP", *HEIF_FORMATS),
+        "comment": metadata.comments and kind not in ("JPEG", "PNG"),
+        "largest EXIF values": kind == "JPEG" and len(metadata.exif) > 65527,
+        "extra channels": picture.storage.spare is not None and kind != "TIFF",
+    }
+    return [*metadata.left_behind, *(name for name, is_lost in lost.items() if is_lost)]
 
 
 def converted(picture: Picture, dtype: Any) -> Picture:
-    if picture.pixels.dtype == dtype:
-        return picture
-    alpha = None if picture.alpha is None else from_float(to_float(picture.alpha), dtype)
-    return replace(picture, pixels=from_float(to_float(picture.pixels), dtype), alpha=alpha)
-
-
-def _encode(picture: Picture, kind: str, quality: int) -> bytes:
-    if kind in ("BMP", "HEIC"):
-        from zoo.media.pillow import encode_bmp, encode_heic
-
-        return encode_bmp(picture) if kind == "BMP" else encode_heic(picture, quality)
-    image = to_vips(picture, keep_cmyk=kind in ("JPEG", "TIFF"))
-    bits = 8 * picture.pixels.itemsize
-    if kind == "JPEG":
-        return image.jpegsave_buffer(Q=quality)
-    if kind == "PNG":
-        return image.pngsave_buffer(bitdepth=bits, compression=2, filter="up")
-    if kind == "WebP":
-        return image.webpsave_buffer(Q=quality, lossless=picture.lossless, effort=2)
-    if kind == "AVIF":
-        bits = min(bits, max(picture.metadata.get("bits-per-sample", (0, 12))[1], 10), 12)
-        # The encoder has one quality for colour and alpha, and alpha must be exact.
-        lossless = picture.alpha is not None
-        return image.heifsave_buffer(compression="av1", Q=quality, bitdepth=bits, lossless=lossless, effort=1)
-    from zoo.media.tiff import add_tags
-
-    predictor = "none" if picture.pixels.dtype.kind == "f" else "horizontal"
-    return add_tags(image.tiffsave_buffer(compression="deflate", predictor=predictor, level=2), picture)
+    """What the picture shows, as plain sRGB of another type."""
+    return Picture(retyped(picture.pixels, dtype), None if picture.alpha is None else retyped(picture.alpha, dtype))

@@ -10,10 +10,11 @@ import numpy as np
 from PIL import Image
 
 from zoo.errors import ZooError
+from zoo.media.converting import for_models
 from zoo.media.picture import Picture, check_size
-from zoo.media.pillow import from_pil
-from zoo.media.reading import decode_picture, read_picture
-from zoo.media.results import as_bytes, as_image, as_pil
+from zoo.media.pillow import stored_in
+from zoo.media.reading import decode_picture, read_content
+from zoo.media.results import Saver, as_bytes, as_image, as_pil
 from zoo.restoring.pixels import Options, restore_picture
 
 if TYPE_CHECKING:
@@ -42,32 +43,40 @@ def map_photo(photo: Any, treat: Callable[[Picture], Picture], strip_location: b
         images = photo.detach().reshape(-1, *photo.shape[-3:]).permute(0, 2, 3, 1).float().cpu().numpy()
         outputs = np.stack([treat(_from_array(image)).pixels for image in images])
         return torch.from_numpy(outputs).permute(0, 3, 1, 2).reshape(photo.shape).to(photo)
-    picture = to_picture(photo)
+    picture, content = _opened(photo)
     result = treat(picture)
     if isinstance(photo, np.ndarray):
         return photo.copy() if result is picture else result.bands().reshape(photo.shape)
     if isinstance(photo, Image.Image):
         return as_pil(result, strip_location)
     like = as_bytes if isinstance(photo, bytes | bytearray | memoryview) else as_image
-    return like(result, strip_location, unchanged=result is picture)
+    return like(Saver(result, strip_location, content if result is picture else None))
 
 
 def to_picture(photo: Any) -> Picture:
     """From a path, bytes, a file object, a PIL image or an array."""
+    return _opened(photo)[0]
+
+
+def _opened(photo: Any) -> tuple[Picture, bytes | None]:
+    """The picture, and its file if it has one."""
+    path = None
     if isinstance(photo, np.ndarray):
-        return _from_array(photo)
+        return _from_array(photo), None
     if isinstance(photo, Image.Image):
-        return from_pil(photo)
+        return for_models(stored_in(photo)), None
     if isinstance(photo, str | os.PathLike):
-        return read_picture(Path(photo).expanduser())
-    if isinstance(photo, bytes | bytearray | memoryview):
-        return decode_picture(bytes(photo))
-    if hasattr(photo, "read"):
-        if not isinstance(photo.read(0), bytes):
-            raise ZooError('the file is open as text; open it with "rb"')
-        return decode_picture(photo.read())
-    kinds = "a path, bytes, a file object, a PIL image, an array or a tensor"
-    raise ZooError(f"a photo is {kinds}, not {type(photo).__name__}")
+        content = read_content(path := Path(photo).expanduser())
+    elif isinstance(photo, bytes | bytearray | memoryview):
+        content = bytes(photo)
+    elif not hasattr(photo, "read"):
+        kinds = "a path, bytes, a file object, a PIL image, an array or a tensor"
+        raise ZooError(f"a photo is {kinds}, not {type(photo).__name__}")
+    elif not isinstance(photo.read(0), bytes):
+        raise ZooError('the file is open as text; open it with "rb"')
+    else:
+        content = photo.read()
+    return decode_picture(content, path=path), content
 
 
 def _from_array(array: np.ndarray) -> Picture:

@@ -15,9 +15,10 @@ from PIL.ExifTags import GPS, IFD, Base
 from samples import dark, save
 
 import zoo
+from zoo.media.metadata import Metadata
 from zoo.media.picture import Picture
-from zoo.media.reading import read_picture
-from zoo.media.writing import write_picture
+from zoo.media.reading import decode_picture, read_picture
+from zoo.media.writing import copy_picture, dropped, encode_picture, write_picture
 
 pillow_heif.register_heif_opener()
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -186,3 +187,99 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path):
     (tmp_path / "a.png").write_bytes(content)
     with pytest.raises(zoo.ZooError, match="past the limit of 250 megapixels"):
         read_picture(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(("suffix", "lost"), [(".heic", ["second picture"]), (".mpo", [])])
+def test_of_two_views_the_main_one_is_taken(tmp_path, suffix, lost):
+    path = save(tmp_path / f"a{suffix}", dark() * 5, save_all=True, append_images=[Image.fromarray(dark(seed=1))])
+    picture = read_picture(path)
+    assert np.abs(picture.pixels - dark() * 5.0).mean() < 4
+    assert dropped(picture, picture.format) == lost
+
+
+@pytest.mark.parametrize("layout", ["after", "before", "below", "unmarked"])
+def test_a_tiff_with_a_thumbnail_is_its_main_picture(tmp_path, layout):
+    thumbnail = {"data": dark(12, 16), "subfiletype": int(layout != "unmarked"), "subifds": int(layout == "below")}
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for page in [{"data": dark()}, thumbnail][:: 1 if layout in ("after", "unmarked") else -1]:
+            file.write(**page)
+    assert np.array_equal(read_picture(tmp_path / "a.tif").pixels, dark())
+
+
+def test_a_tiff_may_have_a_huge_strip_and_huge_layers(tmp_path):
+    pixels = np.zeros((3000, 3000, 3), np.uint16)
+    pixels[::100] = 777
+    layers = (37724, 7, 51 * 2**20, bytes(51 * 2**20))
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        pixels,
+        rowsperstrip=3000,
+        compression="zlib",
+        compressionargs={"level": 0},
+        extratags=[layers],
+    )
+    picture = read_picture(tmp_path / "a.tif")
+    assert np.array_equal(picture.pixels, pixels)
+    assert dropped(picture, "TIFF") == ["Photoshop layers"]
+
+
+def test_a_saved_selection_is_not_transparency(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.dstack([dark(), ALPHA]), photometric="rgb", extrasamples=[0])
+    write_picture(picture := read_picture(tmp_path / "a.tif"), tmp_path / "b.tif")
+    assert picture.alpha is None
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        assert file.pages[0].extrasamples == (0,)
+        assert np.array_equal(file.asarray(), np.dstack([dark(), ALPHA]))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(tmp_path, progressive):
+    content = save(tmp_path / "a.jpg", dark() * 5, progressive=progressive).read_bytes()
+    assert np.array_equal(decode_picture(content[:-2]).pixels, decode_picture(content).pixels)
+    with pytest.raises(zoo.ZooError, match="cut short"):
+        decode_picture(content[:-20])
+
+
+@pytest.mark.parametrize(("channels", "subsampled"), [(1, False), (3, False), (3, True)])
+def test_a_jpeg_coded_in_bands_is_the_one_coded_whole(monkeypatch, channels, subsampled):
+    picture = Picture(dark(203, 77)[..., :channels] * 5, storage=Storage(subsampled=subsampled))
+    whole = encode_picture(picture, "JPEG")
+    monkeypatch.setattr("zoo.media.jpeg.PARALLEL_PIXELS", 0)
+    monkeypatch.setattr("zoo.media.jpeg.THREADS", 8)
+    banded = encode_picture(picture, "JPEG")
+    assert b"\xff\xd7" in banded
+    assert np.array_equal(Image.open(BytesIO(banded)), Image.open(BytesIO(whole)))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_files_written_in_bands_are_exact_in_other_readers(monkeypatch, dtype, order):
+    monkeypatch.setattr("zoo.media.deflating.BAND_BYTES", 1000)
+    pixels = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (47, 33, 3), dtype)
+    tags = Image.Exif()
+    tags.endian, tags[Base.Make] = order, "Camera Co"
+    picture = Picture(pixels, metadata=Metadata(tags.tobytes()[6:]))
+    assert np.array_equal(tifffile.imread(BytesIO(encode_picture(picture, "TIFF"))), pixels)
+    png = encode_picture(picture, "PNG")
+    assert np.array_equal(pyvips.Image.new_from_buffer(png, "", fail_on="warning").numpy(), pixels)
+    assert np.array_equal(Image.open(BytesIO(png)), pixels >> 8 * (pixels.itemsize - 1))
+
+
+def test_a_reduced_jpeg_is_upright_and_no_smaller_than_asked(tmp_path):
+    path = save(tmp_path / "a.jpg", dark(192, 256) * 5, exif=exif(6))
+    small = read_picture(path, least=40).pixels
+    assert np.abs(small - np.rot90(dark(48, 64) * 5.0, -1)).mean() < 3
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".avif", ".heic"])
+def test_damaged_metadata_gives_a_picture_or_a_clear_error(tmp_path, suffix):
+    content = save(tmp_path / f"a{suffix}", dark(16, 16), exif=exif(6), icc_profile=PROFILE).read_bytes()
+    rng, read = np.random.default_rng(0), 0
+    for _ in range(40):
+        damaged = np.frombuffer(content, np.uint8).copy()
+        damaged[rng.integers(0, len(content), 2)] = rng.integers(0, 256, 2)
+        with suppress(zoo.ZooError):
+            encode_picture(decode_picture(damaged.tobytes()), "JPEG", strip_location=True)
+            copy_picture(damaged.tobytes(), strip_location=True)
+            read += 1
+    assert read
