@@ -1,4 +1,4 @@
-"""The items of a HEIF file (ISO 23008-12), which is what HEIC and AVIF files are: reading them, and writing them anew."""
+"""The items of a HEIF file (ISO 23008-12), which is what HEIC and AVIF files are."""
 
 import struct
 from dataclasses import dataclass, field

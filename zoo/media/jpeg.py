@@ -30,6 +30,7 @@ KINDS = {  # a marker and a prefix, to what the segment holds
     (APP2, b"AROT"): "gain map",
     (0xEA, b"AROT"): "gain map",
     (0xEB, b"JP"): "credentials",
+    (0xEC, b"Ducky"): "harmless",
     (APP13, photoshop.PREFIX): "photoshop",
     (APP14, b"Adobe"): "coding",
     (COMMENT, b""): "comment",
@@ -76,8 +77,10 @@ def exif_in(content: bytes, at: int) -> bytes:
 def blocks(content: bytes) -> Iterator[tuple[str, Spans]]:
     """Those that may tell where the photo was taken, in the picture and in any that follow it."""
     end = _picture_end(content, list(_segments(content))) or len(content)
-    yield from trailer_blocks(content, end)
-    for at in [0, *(match.start() for match in islice(PICTURE_START.finditer(content, end), MAX_PICTURES))]:
+    later = [match.start() for match in islice(PICTURE_START.finditer(content, end), MAX_PICTURES)]
+    known = list(trailer_blocks(content, end))
+    yield from known if known or later or content.endswith(b"SEFT") else [("unknown", [(end, len(content))])]
+    for at in [0, *later]:
         segments = list(_segments(content, at))
         for found in segments:
             if found.kind in ("exif", "xmp"):
@@ -141,7 +144,7 @@ def _metadata(content: bytes, segments: list[Segment], end: int) -> Metadata:
         comments=tuple(value for _, value in whole("comment")),
         dpi=(density[0] * 2.54 ** (unit - 1), density[1] * 2.54 ** (unit - 1)) if unit in (1, 2) else None,
         icc=b"".join(pieces("icc")),
-        native=(*jfif, *(block for block in whole("unknown") if block[0] not in previews)),
+        native=(*jfif, *(block for block in whole("unknown", "harmless") if block[0] not in previews)),
         trailer=trailer_in(content, end),
         left_behind=tuple(name for name, held in left_behind.items() if held),
     )

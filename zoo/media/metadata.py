@@ -1,6 +1,6 @@
 """What a file holds beside its pixels, as the bytes that it holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 GAIN_MAP, DEPTH_MAP, OTHER_PICTURES = "HDR gain map", "depth map", "second picture"
@@ -30,5 +30,5 @@ class Metadata:
     gamma: float | None = None  # PNG's, as are the next
     chromaticities: tuple[float, ...] | None = None  # x and y of white, red, green and blue
     native: tuple[tuple[bytes, bytes], ...] = ()  # the names and contents of blocks that only this format holds
-    trailer: Trailer = Trailer()
+    trailer: Trailer = field(default_factory=Trailer)
     left_behind: tuple[str, ...] = ()  # what the file held that belongs to the old pixels

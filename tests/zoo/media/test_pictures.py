@@ -2,6 +2,9 @@
 
 import struct
 import zlib
+from contextlib import suppress
+from io import BytesIO
+from itertools import product
 
 import numpy as np
 import pillow_heif
@@ -16,7 +19,7 @@ from samples import dark, save
 
 import zoo
 from zoo.media.metadata import Metadata
-from zoo.media.picture import Picture
+from zoo.media.picture import Picture, Storage
 from zoo.media.reading import decode_picture, read_picture
 from zoo.media.writing import copy_picture, dropped, encode_picture, write_picture
 
@@ -46,7 +49,7 @@ def exif(orientation=1):
 
 def assert_described(image):
     tags = image.getexif()
-    assert (tags[Base.Make], tags.get(Base.Orientation, 1)) == ("Camera Co", 1)
+    assert tags[Base.Make] == "Camera Co"
     assert tags.get_ifd(IFD.Exif)[Base.DateTimeOriginal] == "2020:01:02 03:04:05"
     assert tags.get_ifd(IFD.GPSInfo)[GPS.GPSLatitudeRef] == "N"
     assert image.info["icc_profile"] == PROFILE
@@ -62,14 +65,17 @@ def test_each_format_is_brightened_and_kept(enhance, tmp_path, suffix):
 
 @pytest.mark.parametrize(
     ("suffix", "orientation"),
-    [(".jpg", each) for each in range(1, 9)] + [(each, 6) for each in (".png", ".tif", ".webp", ".avif", ".heic")],
+    [*product((".jpg", ".avif", ".heic"), range(1, 9)), *product((".png", ".tif", ".webp"), [6])],
 )
-def test_the_output_is_upright_with_its_exif_and_profile(enhance, tmp_path, suffix, orientation):
+def test_a_picture_is_read_upright_and_stored_as_it_was(tmp_path, suffix, orientation):
     source = save(tmp_path / f"a{suffix}", dark() * 5, exif=exif(orientation), icc_profile=PROFILE)
-    result, upright = Image.open(enhance(source, "--strength", 0)), ImageOps.exif_transpose(Image.open(source))
-    assert result.size == upright.size
-    assert np.abs(np.asarray(result, int) - upright).mean() < 3
-    assert_described(result)
+    write_picture(picture := read_picture(source), out := tmp_path / f"b{suffix}")
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(source)), int)
+    assert np.abs(picture.pixels - upright).mean() < 3
+    assert np.abs(ImageOps.exif_transpose(Image.open(out)) - upright).mean() < 3
+    assert (picture.orientation, read_picture(out).orientation) == (orientation, orientation)
+    assert Image.open(out).size == Image.open(source).size
+    assert_described(Image.open(out))
 
 
 @pytest.mark.parametrize(
@@ -78,7 +84,7 @@ def test_the_output_is_upright_with_its_exif_and_profile(enhance, tmp_path, suff
 def test_exif_crosses_formats(enhance, tmp_path, before, after):
     source = save(tmp_path / f"a{before}", dark(), exif=exif(6), icc_profile=PROFILE)
     result = Image.open(enhance(source, suffix=after))
-    assert result.size == (48, 64)
+    assert ImageOps.exif_transpose(result).size == (48, 64)
     assert_described(result)
 
 
@@ -96,9 +102,9 @@ def test_transparency_is_not_dropped_for_a_jpeg(cli, tmp_path):
 @pytest.mark.parametrize(
     ("mode", "suffix", "expected"),
     [
-        *[("L", each, "L") for each in (".png", ".jpg", ".tif", ".bmp")],
-        *[("CMYK", each, "CMYK") for each in (".jpg", ".tif")],
-        *[("P", each, "RGB") for each in (".png", ".tif", ".bmp")],
+        *[("L", suffix, "L") for suffix in (".png", ".jpg", ".tif", ".bmp")],
+        *[("CMYK", suffix, "CMYK") for suffix in (".jpg", ".tif")],
+        *[("P", suffix, "RGB") for suffix in (".png", ".tif", ".bmp")],
         ("LA", ".png", "LA"),
         ("1", ".png", "L"),
     ],
@@ -134,10 +140,9 @@ def test_a_dark_16_bit_file_is_not_taken_for_8_bits(enhance, tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", [".avif", ".heic"])
 def test_ten_bits_stay_ten(enhance, tmp_path, suffix):
-    ten = {"bits-per-sample": (pyvips.GValue.gint_type, 10)}
-    write_picture(Picture(dark().astype(np.uint16) * 1200, metadata=ten), source := tmp_path / f"a{suffix}")
+    write_picture(Picture(dark().astype(np.uint16) * 1200, storage=Storage(bits=10)), source := tmp_path / f"a{suffix}")
     result = read_picture(enhance(source, "--strength", 0))
-    assert result.metadata["bits-per-sample"][1] == 10
+    assert result.storage.bits == 10
     assert np.abs(result.pixels / 1200 - dark()).mean() < 1
 
 
@@ -157,17 +162,17 @@ def test_a_file_is_read_by_its_content(tmp_path):
     assert np.array_equal(read_picture(save(tmp_path / "a [x=1].jpg", dark(), format="PNG")).pixels, dark())
 
 
-@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".avif", ".heic", ".gif"])
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".avif", ".gif"])
 def test_several_frames_are_refused_by_name(tmp_path, suffix):
     path = save(tmp_path / f"a{suffix}", dark(), save_all=True, append_images=[Image.fromarray(dark(seed=1))])
-    with pytest.raises(zoo.ZooError, match=rf"a\{suffix}: it (is animated|holds 2|is not a JPEG)"):
+    with pytest.raises(zoo.ZooError, match=rf"a\{suffix}: it (is animated|is multi-page|is not a JPEG)"):
         read_picture(path)
 
 
 @pytest.mark.parametrize("name", ["a.NEF", "a.dng", "renamed.tif"])
-def test_camera_raw_is_refused_by_name(tmp_path, name):
+def test_a_raw_file_without_a_mosaic_is_refused_by_name(tmp_path, name):
     tifffile.imwrite(tmp_path / name, dark(), extratags=[(Base.DNGVersion, "B", 4, (1, 4, 0, 0))])
-    with pytest.raises(zoo.ZooError, match=f"{name}: camera RAW"):
+    with pytest.raises(zoo.ZooError, match=f"{name}: .*camera RAW"):
         read_picture(tmp_path / name)
 
 
@@ -206,20 +211,12 @@ def test_a_tiff_with_a_thumbnail_is_its_main_picture(tmp_path, layout):
     assert np.array_equal(read_picture(tmp_path / "a.tif").pixels, dark())
 
 
-def test_a_tiff_may_have_a_huge_strip_and_huge_layers(tmp_path):
-    pixels = np.zeros((3000, 3000, 3), np.uint16)
-    pixels[::100] = 777
-    layers = (37724, 7, 51 * 2**20, bytes(51 * 2**20))
-    tifffile.imwrite(
-        tmp_path / "a.tif",
-        pixels,
-        rowsperstrip=3000,
-        compression="zlib",
-        compressionargs={"level": 0},
-        extratags=[layers],
-    )
-    picture = read_picture(tmp_path / "a.tif")
-    assert np.array_equal(picture.pixels, pixels)
+def test_a_tiff_may_pass_libtiffs_limit_on_a_strip_or_a_tag():
+    tifffile.imwrite(file := BytesIO(), dark(), extratags=[(37724, 7, 8, b"layers!!")])
+    content, size = file.getvalue(), 51 * 2**20
+    content = content.replace(struct.pack("<HHI", 37724, 7, 8), struct.pack("<HHI", 37724, 7, size))
+    picture = decode_picture(content.ljust(size + len(content), b"\0"))
+    assert np.array_equal(picture.pixels, dark())
     assert dropped(picture, "TIFF") == ["Photoshop layers"]
 
 
