@@ -40,6 +40,7 @@ def refreshed(xmp: bytes, clip_offset: int | None, mime: bytes) -> bytes:
             # Lengths count back from the end of the file, so those from the clip on still hold.
             primary = re.sub(rb"image/\w+", mime, items[0][0])
             primary = re.sub(rb"(:Padding(?:=[\"']|>))\d+", rb"\g<1>%d" % clip_offset, primary)
+            primary = re.sub(rb"(:Length(?:=[\"']|>))\d+", rb"\g<1>0", primary)  # which is to say, its own
             between = xmp[items[0].end() : items[1].start()]
             return xmp[: items[0].start()] + primary + between + xmp[clip.start() :]
     return xmp
