@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from samples import python
 
 import zoo
 from zoo import catalogue
@@ -39,15 +40,15 @@ def step(name, pairs):
     phases = torch.nn.ModuleDict(procedure.phases()).train()
     # Weights by name, so that a variant differs from its base by what it computes and not by chance.
     for key, parameter in phases.named_parameters():
-        chance = torch.Generator().manual_seed(zlib.crc32(key.encode()))
-        parameter.data = torch.randn(parameter.shape, generator=chance) / max(parameter.numel() ** 0.25, 2) / 2
+        generator = torch.Generator().manual_seed(zlib.crc32(key.encode()))
+        parameter.data = torch.randn(parameter.shape, generator=generator) / max(parameter.numel() ** 0.25, 2) / 2
     batch, losses = Batches(PairedFolders(pairs), Framing(Augment(crop=48), model.thumbnail), 2, 0, 0)[0], {}
     torch.manual_seed(0)
     for phase in phases.values():
         terms, handed = phase(batch)
         sum(terms.values()).backward()
-        batch |= {key: each.detach() for key, each in handed.items()}
-        losses |= {key: each.item() for key, each in terms.items()}
+        batch |= {key: tensor.detach() for key, tensor in handed.items()}
+        losses |= {key: term.item() for key, term in terms.items()}
     return losses, {key: parameter.grad for key, parameter in phases.named_parameters()}
 
 
@@ -55,7 +56,7 @@ def step(name, pairs):
 def test_every_parameter_gets_a_finite_gradient_and_a_variant_differs_from_its_base(name, pairs):
     losses, gradients = step(name, pairs)
     assert np.isfinite(list(losses.values())).all()
-    assert [key for key, each in gradients.items() if each is None or not each.isfinite().all()] == []
+    assert [key for key, gradient in gradients.items() if gradient is None or not gradient.isfinite().all()] == []
     own = read(catalogue.recipes()[name])
     if (base := own.get("base")) and own.keys() & {"model", "head", "losses"}:
         assert sum(losses.values()) != sum(step(base, pairs)[0].values())
@@ -67,6 +68,8 @@ def test_every_parameter_gets_a_finite_gradient_and_a_variant_differs_from_its_b
         ("merid", {"model.bottleneck": "GaussianBiasAttention"}, "needs 'centres'.*GaussianTokenizer"),
         ("fi-gaussian", {"model.block": "ISFGA"}, "needs 'illumination_state'.*RetinexState"),
         ("glfs", {"model.field": []}, "GainInjection .* needs 'gain'"),
+        ("glfs", {"head": "FineGaussianTokenizer"}, r"at head\) needs 'fine_features'"),
+        ("fi-gaussian", {"model.bottleneck": ["RetinexState", "GainInjection"]}, "needs 'gain'"),
     ],
 )
 def test_an_unmet_need_is_named_when_the_model_is_built(name, overrides, message):
@@ -78,3 +81,19 @@ def test_an_unmet_need_is_named_when_the_model_is_built(name, overrides, message
 def test_a_loss_takes_only_timms_own_names(network):
     with pytest.raises(zoo.ZooError, match="unknown timm network"):
         load_recipe("glfs-paper", {"losses.perceptual.network": network}).losses["perceptual"].build()
+
+
+def test_a_huge_model_is_refused_in_little_memory():
+    script = """
+import resource, zoo
+from zoo.models.building import count_parameters, load_recipe
+count_parameters(load_recipe("glfs"))
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+try:
+    zoo.build("glfs", pretrained=False, overrides={"model.width": 4096})
+except zoo.ZooError as error:
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / before, error)
+"""
+    growth, message = python("-c", script).stdout.split(maxsplit=1)
+    assert float(growth) < 1.6
+    assert "at most 500,000,000 parameters" in message

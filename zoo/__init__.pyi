@@ -13,8 +13,9 @@ from .interfaces.backbone import Backbone as Backbone
 from .interfaces.densifier import Densifier as Densifier
 from .interfaces.framing import Augment as Augment
 from .interfaces.framing import Example as Example
-from .interfaces.framing import Frame as Frame
+from .interfaces.framing import Frames as Frames
 from .interfaces.framing import Framing as Framing
+from .interfaces.framing import Grid as Grid
 from .interfaces.importer import Importer as Importer
 from .interfaces.loss import Distance as Distance
 from .interfaces.loss import Loss as Loss

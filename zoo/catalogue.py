@@ -16,10 +16,10 @@ class Catalogue(Mapping[str, Path]):
 
     def __init__(self, offered: Callable[[Plugin], Iterable[tuple[str, Path]]]) -> None:
         self.claims: dict[str, list[tuple[Installed, Path]]] = defaultdict(list)
-        for each in installed():
-            with reporting_failure(each):
-                for name, path in offered(each.plugin):
-                    self.claims[name].append((each, path))
+        for owner in installed():
+            with reporting_failure(owner):
+                for name, path in offered(owner.plugin):
+                    self.claims[name].append((owner, path))
         self.claims = dict(self.claims)
 
     def __getitem__(self, name: str) -> Path:

@@ -35,7 +35,7 @@ def list_components() -> list[dict[str, object]]:
     import_module("zoo.recipes.schema")  # the core's interfaces and components
     plugins.import_components()
     rows: list[dict[str, object]] = []
-    for interface in sorted(Component.__subclasses__(), key=lambda each: each.__name__):
+    for interface in sorted(Component.__subclasses__(), key=lambda base: base.__name__):
         for name, component in sorted(interface.registry.module_dict.items()):
             owner = plugins.owner(component)
             needs = ", ".join(getattr(component, "needs", ()))

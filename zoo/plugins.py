@@ -79,7 +79,7 @@ def install_file(path: Path) -> None:
     try:
         loader.exec_module(module)
     except Exception as error:
-        lines = [f", line {each.lineno}" for each in extract_tb(error.__traceback__) if each.filename == str(path)]
+        lines = [f", line {frame.lineno}" for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
         raise ZooError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
     plugin = getattr(module, "plugin", None)
     installed().append(Installed(path.stem, path.name, name, plugin if isinstance(plugin, Plugin) else Plugin()))
@@ -88,17 +88,17 @@ def install_file(path: Path) -> None:
 
 @cache
 def import_components() -> None:
-    for each in installed():
-        with reporting_failure(each):
-            for module in each.plugin.components:
-                import_module(module, each.module)
+    for entry in installed():
+        with reporting_failure(entry):
+            for module in entry.plugin.components:
+                import_module(module, entry.module)
 
 
 def owner(component: type) -> Installed | None:
     """The plugin whose modules hold a class."""
 
-    def holds(each: Installed) -> bool:
-        modules = (each.module, *each.plugin.components)
+    def holds(entry: Installed) -> bool:
+        modules = (entry.module, *entry.plugin.components)
         return any(f"{component.__module__}.".startswith(f"{module}.") for module in modules)
 
-    return max(filter(holds, installed()), key=lambda each: len(each.module), default=None)
+    return max(filter(holds, installed()), key=lambda entry: len(entry.module), default=None)

@@ -1,5 +1,7 @@
 """Layers that several models use. Their global statistics hold across the tiles of a photo."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -12,6 +14,12 @@ LUMA = (0.299, 0.587, 0.114)
 def luminance(image: Tensor) -> Tensor:
     """[B,3,H,W] to the Y of BT.601, [B,1,H,W]."""
     return image[:, :1] * LUMA[0] + image[:, 1:2] * LUMA[1] + image[:, 2:] * LUMA[2]
+
+
+def in_float32(layer: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
+    """Outside mixed precision, for a layer whose small differences bfloat16 would round away."""
+    with torch.autocast(features.device.type, enabled=False):
+        return layer(features.to(torch.promote_types(features.dtype, torch.float32)))
 
 
 def resize(image: Tensor, like: Tensor) -> Tensor:

@@ -55,7 +55,6 @@ class SpatialBranch(Prior):
 class FiGS(Prior):
     """Eq. 11-19: complex weights on each band, a spatial branch, and a gate over them all."""
 
-    provides = ("low_frequency", "high_frequency")
     parts = 2  # of each weight: real and imaginary
 
     def __init__(
@@ -82,6 +81,8 @@ class FiGS(Prior):
         spatial, maps = self.spatial(features, context)
         masks = band_masks(self.bands, features)
         fused = self.fuse(features, weights, masks, [] if self.spatial.empty else [spatial])
+        if "explaining" not in context:
+            return features + fused, maps
         # Fig. 2's bands, of the channels' mean.
         mean = features.detach().mean(1, keepdim=True)
         low = filtered(mean, mean.new_tensor([[[[1, 0]]]]), band_masks(["low"], mean))
@@ -103,5 +104,5 @@ class UngatedFiGS(FiGS):
         return conv(branches * channels, channels, 1)
 
     def fuse(self, features: Tensor, weights: Tensor, masks: Tensor, spatial: list[Tensor]) -> Tensor:
-        bands = [filtered(features, weights[:, :, [band]], masks[[band]]) for band in range(len(masks))]
+        bands = [filtered(features, weights[:, :, band, None], masks[band, None]) for band in range(len(masks))]
         return self.fusion(torch.cat(bands + spatial, 1))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo import Distance, Loss, register
+from zoo import Distance, Loss, Pairs, register
 
 from ..common.perceptual import Features
 
@@ -30,16 +30,20 @@ class Spectrum(Distance):
     """Eq. 30, with an orthonormal transform so that its weight suits any crop."""
 
     def distance(self, output: Tensor, target: Tensor) -> Tensor:
-        return F.l1_loss(*(torch.fft.fft2(each, norm="ortho").abs() for each in (output, target)))
+        return F.l1_loss(*(torch.fft.fft2(image, norm="ortho").abs() for image in (output, target)))
 
 
 @register()
 class Laplacian(Distance):
     """Eq. 31."""
 
+    def __init__(self, between: Pairs = (("output", "target"),)) -> None:
+        super().__init__(between)
+        self.register_buffer("kernel", LAPLACIAN.clone(), persistent=False)
+
     def distance(self, output: Tensor, target: Tensor) -> Tensor:
         channels = output.shape[1]
-        kernel = LAPLACIAN.to(output).repeat(channels, 1, 1, 1)
+        kernel = self.get_buffer("kernel").to(output.dtype).repeat(channels, 1, 1, 1)
         return F.conv2d(output - target, kernel, groups=channels).abs().mean()
 
 

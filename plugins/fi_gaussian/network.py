@@ -35,8 +35,8 @@ class DecoderStage(nn.Module):
         self.refine = nn.Sequential(conv(outputs, outputs), nn.GELU())
         self.block = block.build(channels=outputs)
         with torch.no_grad():  # four equal sub-pixels, so that it starts without a checkerboard
-            for each in self.up.parameters():
-                each.copy_(each[::4].repeat_interleave(4, 0))
+            for parameter in self.up.parameters():
+                parameter.copy_(parameter[::4].repeat_interleave(4, 0))
 
     def forward(self, features: Tensor, skip: Tensor, context: Context) -> tuple[Tensor, Maps]:
         fused, _ = self.attention(self.merge(torch.cat([self.up(features), skip], 1)), context)
@@ -60,9 +60,9 @@ class FiGaussian(Backbone):
         super().__init__()
         widths = [width * 2**stage for stage in range(STAGES)]
         self.stem = nn.Sequential(conv(3, width), nn.GELU())
-        self.encoder = nn.ModuleList(EncoderStage(each, block) for each in widths)
+        self.encoder = nn.ModuleList(EncoderStage(channels, block) for channels in widths)
         self.bottleneck = bottleneck.build(channels=2 * widths[-1])
-        self.decoder = nn.ModuleList(DecoderStage(each, block) for each in reversed(widths))
+        self.decoder = nn.ModuleList(DecoderStage(channels, block) for channels in reversed(widths))
         self.tail = nn.Sequential(conv(width, 2 * width, 1), nn.GELU(), conv(2 * width, 3, 1))
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:

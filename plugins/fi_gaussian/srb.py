@@ -54,7 +54,7 @@ class ScatteringRenormalisation(Prior):
     ) -> None:
         super().__init__()
         hidden = max(channels // 4, 8)
-        self.scales = nn.ModuleList(conv(channels, hidden, dilation=each) for each in dilations)
+        self.scales = nn.ModuleList(conv(channels, hidden, dilation=dilation) for dilation in dilations)
         self.transmission = nn.Sequential(nn.GELU(), conv(hidden, channels, 1), nn.Sigmoid())
         self.atmosphere = _bottleneck(channels, nn.GELU()) if atmosphere else None
         self.prior = prior.build(channels=channels)

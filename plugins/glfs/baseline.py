@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from zoo import Backbone, Chain, Context, Count, Maps, Prior, Slot, register
 
-from ..common.layers import InstanceNorm, conv
+from ..common.layers import InstanceNorm, conv, in_float32
 from .generator import initialise, normed
 
 
@@ -30,11 +30,13 @@ class ResNetGenerator(Backbone):
         super().__init__()
         down = [conv(3, width, 7, padding_mode="reflect"), *(conv(w, 2 * w, stride=2) for w in (width, 2 * width))]
         up = [nn.ConvTranspose2d(2 * w, w, 3, 2, 1, 1) for w in (2 * width, width)]
-        self.encoder = nn.Sequential(*(normed(each, nn.ReLU) for each in down))
+        self.encoder = nn.Sequential(*(normed(layer, nn.ReLU) for layer in down))
         self.blocks = Chain(block.build(channels=4 * width) for _ in range(depth))
-        self.decoder = nn.Sequential(*(normed(each, nn.ReLU) for each in up), conv(width, 3, 7, padding_mode="reflect"))
+        self.decoder = nn.Sequential(
+            *(normed(layer, nn.ReLU) for layer in up), conv(width, 3, 7, padding_mode="reflect")
+        )
         initialise(self)
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        features, maps = self.blocks(self.encoder(2 * image - 1), context)
+        features, maps = self.blocks(self.encoder[1:](in_float32(self.encoder[0], 2 * image - 1)), context)
         return (self.decoder(features).tanh() + 1) / 2, maps

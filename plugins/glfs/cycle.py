@@ -152,9 +152,10 @@ class Cycle(Procedure):
     def phases(self) -> dict[str, nn.Module]:
         return {"generators": self.generators, "discriminators": self.discriminators}
 
-    def memory(self) -> Tensors:
-        return {name: torch.stack(each.images) for name, each in self.discriminators.histories.items() if each.images}
+    def state_dict(self) -> Tensors:
+        histories = self.discriminators.histories.items()
+        return {name: torch.stack(history.images) for name, history in histories if history.images}
 
-    def recall(self, memory: Tensors) -> None:
-        for name, images in memory.items():
+    def load_state_dict(self, state: Tensors) -> None:
+        for name, images in state.items():
             self.discriminators.histories[name].images = list(images)

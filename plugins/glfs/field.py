@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from zoo import Context, Count, Maps, Prior, register
 from zoo.ops import gaussian_kernel
 
-from ..common.layers import conv, resize
+from ..common.layers import conv, in_float32, resize
 
 GAIN_MIN, GAIN_MAX = 1.0, 4.0
 
@@ -19,7 +19,7 @@ def _head(inputs: int, hidden: int, outputs: int = 1) -> nn.Module:
 def _full_gain(raw: Tensor, image: Tensor) -> Tensor:
     """Eq. 26-27: a head's output to a smooth, bounded gain of the image's size."""
     gain = resize((1 + F.softplus(raw)).clamp(max=GAIN_MAX), image)
-    taps = gaussian_kernel(5, 1.0).to(gain)
+    taps = gaussian_kernel(5, 1.0, gain.device).to(gain)
     kernel = torch.outer(taps, taps).repeat(gain.shape[1], 1, 1, 1)
     return F.conv2d(gain, kernel, padding=2, groups=gain.shape[1]).clamp(GAIN_MIN, GAIN_MAX)
 
@@ -39,8 +39,9 @@ class GaussianIlluminationField(Prior):
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         opacity = resize(context["opacity"], features)
-        illumination, noise = self.illumination(features).sigmoid(), self.noise(features).sigmoid()
-        gain = _full_gain(self.gain(torch.cat([illumination, noise, opacity], 1)), context["image"])
+        illumination, noise = (in_float32(head, features).sigmoid() for head in (self.illumination, self.noise))
+        cues = torch.cat([illumination, noise, opacity], 1)
+        gain = in_float32(lambda given: _full_gain(self.gain(given), context["image"]), cues)
         scale = 0.9 + 0.1 * F.avg_pool2d(opacity, 5, stride=1, padding=2)
         return features * scale, {"illumination": illumination, "noise": noise, "gain": gain}
 
@@ -56,7 +57,7 @@ class DirectGain(Prior):
         self.gain = _head(channels, max(channels // 4, 1), 3)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        return features, {"gain": _full_gain(self.gain(features), context["image"])}
+        return features, {"gain": in_float32(lambda given: _full_gain(self.gain(given), context["image"]), features)}
 
 
 @register()

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from zoo import Backbone, Chain, Context, Count, Maps, Prior, Share, Slot, register
 
-from ..common.layers import InstanceNorm, SqueezeExcitation, conv, to_grid, to_tokens
+from ..common.layers import InstanceNorm, SqueezeExcitation, conv, in_float32, to_grid, to_tokens
 from .block import GSViTBlock
 from .field import GainInjection, GaussianIlluminationField
 from .tokenizer import MultiScaleGaussianTokenizer
@@ -78,9 +78,9 @@ class GLFS(Backbone):
         initialise(self)
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
-        features = signed = 2 * image - 1
-        skips = []
-        for stage in self.encoder:
+        signed, (stem, *stages) = 2 * image - 1, self.encoder
+        skips = [features := in_float32(stem, signed)]  # a dark photo's values all lie near -1
+        for stage in stages:
             skips.append(features := stage(features))
         context = {**context, "fine_features": skips[2]}
         features, maps = self.tokenizer(skips.pop(), context)

@@ -21,14 +21,14 @@ MAX_DISTANCE = 20.0
 def place_gaussians(raw: Tensor, opacity_bias: Tensor, context: Context) -> Maps:
     """Eq. 8-11: six raw channels to a valid Gaussian at each position."""
     offset, a, b, c, opacity = raw.float().split([2, 1, 1, 1, 1], 1)
-    window = context["window"] if "window" in context else offset.new_tensor([[0, 0, 1, 1]])
+    window = context["window"] if "window" in context else F.pad(offset.new_ones(1, 2), (2, 0))
     corner, extent = window[:, :2, None, None], window[:, 2:, None, None]
     height, width = raw.shape[2:]
     x, y = (torch.arange(side, device=raw.device).float() for side in (width, height))
     shares = torch.stack(torch.meshgrid(x / x[-1].clamp(min=1), y / y[-1].clamp(min=1), indexing="xy"))
     grid = 2 * (corner + shares * extent) - 1
     cell = torch.maximum(extent[:, :1] / (x[-1] + 1), extent[:, 1:] / (y[-1] + 1))
-    a, c = ((F.softplus(each) + 1).clamp(max=A_MAX) for each in (a, c))
+    a, c = ((F.softplus(entry) + 1).clamp(max=A_MAX) for entry in (a, c))
     return {
         "centres": grid + offset.tanh() * 2 * cell,
         "inverse_covariances": torch.cat([a, b.tanh() * (a * c).sqrt() / 2, c], 1),

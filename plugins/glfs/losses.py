@@ -6,13 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo import Count, Distance, Loss, Share, register
+from zoo import Count, Distance, Loss, Pairs, Share, register
 
-from ..common.layers import luminance
+from ..common.layers import in_float32, luminance
 from ..common.losses import differences
 
 EPSILON = 1e-6
-SOBEL_X = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
 
 
 @register()
@@ -70,11 +69,16 @@ class GreyWorld(Loss):
 class LuminanceEdge(Distance):
     """Eq. 36-38: L1 between Sobel magnitudes of luminance."""
 
+    def __init__(self, between: Pairs = (("output", "target"),)) -> None:
+        super().__init__(between)
+        along_x = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
+        self.register_buffer("sobel", torch.stack([along_x, along_x.T])[:, None], persistent=False)
+
     def distance(self, output: Tensor, target: Tensor) -> Tensor:
-        kernels = torch.stack([SOBEL_X, SOBEL_X.T])[:, None].to(output)
-        gradients = (F.conv2d(luminance(each), kernels) for each in (output, target))
-        ours, theirs = ((each.square().sum(1) + EPSILON).sqrt() for each in gradients)
-        return F.l1_loss(ours, theirs)
+        return F.l1_loss(in_float32(self._edges, output), in_float32(self._edges, target))
+
+    def _edges(self, image: Tensor) -> Tensor:
+        return (F.conv2d(luminance(image), self.get_buffer("sobel").to(image.dtype)).square().sum(1) + EPSILON).sqrt()
 
 
 @register()

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from zoo import Context, Maps, Prior, register
 
-from ..common.layers import conv, resize
+from ..common.layers import conv, in_float32, resize
 from .geometry import GEOMETRY, place_gaussians
 
 
@@ -26,7 +26,7 @@ class GaussianTokenizer(Prior):
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         shared = F.gelu(self.shared(features))
-        raw = F.conv2d(self.geometry(shared), self.smoothing, padding=1, groups=6)
+        raw = in_float32(lambda given: F.conv2d(self.geometry(given), self.smoothing, padding=1, groups=6), shared)
         return self.semantics(shared), place_gaussians(raw, self.opacity_bias, context)
 
 
@@ -43,7 +43,7 @@ class FineBranch(Prior):
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         tokens, gaussians = self.branch(context["fine_features"], context)
-        return F.gelu(self.down(tokens)), {name: resize(each, features) for name, each in gaussians.items()}
+        return F.gelu(self.down(tokens)), {name: resize(values, features) for name, values in gaussians.items()}
 
 
 @register()
@@ -72,5 +72,5 @@ class MultiScaleGaussianTokenizer(Prior):
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         coarse_tokens, coarse = self.coarse(features, context)
         fine_tokens, fine = self.fine(features, context)
-        opacity = self.fuse_opacity(torch.cat([coarse["opacity"], fine["opacity"]], 1)).sigmoid()
+        opacity = in_float32(self.fuse_opacity, torch.cat([coarse["opacity"], fine["opacity"]], 1)).sigmoid()
         return F.gelu(self.fuse_tokens(torch.cat([coarse_tokens, fine_tokens], 1))), coarse | {"opacity": opacity}

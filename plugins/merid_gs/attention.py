@@ -48,7 +48,7 @@ class IlluminationAttention(Prior):
         with torch.autocast(tokens.device.type, enabled=False):
             tokens = tokens.float()
             gram = whole_photo(lambda: tokens.transpose(1, 2) @ tokens / tokens.shape[1])[:, None]
-            key, query = (each.weight.unflatten(0, (self.heads, -1)) for each in (self.key, self.query))
+            key, query = (layer.weight.unflatten(0, (self.heads, -1)) for layer in (self.key, self.query))
             key_scale, query_scale = (((w @ gram * w).sum(3).clamp(min=1e-12)).rsqrt() for w in (key, query))
             cosines = key @ gram @ query.transpose(1, 2) * key_scale[..., None] * query_scale[:, :, None]
             return (cosines * self.temperature).softmax(3)

@@ -12,8 +12,8 @@ class ReflectionHead(Prior):
     def __init__(self, channels: int, hidden: Count = 16) -> None:
         super().__init__()
         last = nn.Linear(hidden, channels)
-        for each in last.parameters():
-            nn.init.zeros_(each)
+        for parameter in last.parameters():
+            nn.init.zeros_(parameter)
         self.mapping = nn.Sequential(nn.Linear(channels, hidden), nn.GELU(), nn.Linear(hidden, hidden), nn.GELU(), last)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from zoo import Context, Maps, Prior, Slot, register, whole_photo
 from zoo.ops import gaussian_kernel
 
-from ..common.layers import conv, luminance, resize, to_tokens
+from ..common.layers import conv, in_float32, luminance, resize, to_tokens
 
 STATE = "illumination_state"
 STATE_CHANNELS = 16
@@ -27,12 +27,12 @@ def log_level(values: Tensor) -> Tensor:
 def low_pass(luma: Tensor) -> Tensor:
     """L: the mean of Gaussian blurs at `SIGMAS`, with the border replicated."""
     radius = ceil(2.5 * max(SIGMAS))
-    taps = torch.stack([gaussian_kernel(2 * radius + 1, sigma) for sigma in SIGMAS]).to(luma)
+    taps = torch.stack([gaussian_kernel(2 * radius + 1, sigma, luma.device) for sigma in SIGMAS]).to(luma)
     blurred = F.conv2d(F.pad(luma, (radius,) * 4, mode="replicate"), taps[:, None, :, None])
     return F.conv2d(blurred, taps[:, None, None], groups=len(SIGMAS)).mean(1, keepdim=True)
 
 
-class Mapping(nn.Module):
+class HistogramConv(nn.Module):
     """f and h of Eq. 2 and 5: a 3x3 and a 1x1, shifted in between by a learned histogram of the photo.
 
     No neighbourhood tells how dark a photo is. A histogram does, and is the same at any scale.
@@ -42,8 +42,8 @@ class Mapping(nn.Module):
         super().__init__()
         self.local = conv(inputs, STATE_CHANNELS, padding_mode="replicate")
         first = nn.Linear(colours, BINS // 2)
-        for each in first.parameters():
-            nn.init.normal_(each, std=2)  # steep, so that it starts as bins
+        for parameter in first.parameters():
+            nn.init.normal_(parameter, std=2)  # steep, so that it starts as bins
         self.bins = nn.Sequential(first, nn.Tanh(), nn.Linear(BINS // 2, BINS), nn.ReLU())
         self.scene = nn.Sequential(nn.Linear(BINS, 2 * BINS), nn.GELU(), nn.Linear(2 * BINS, STATE_CHANNELS))
         self.output = conv(STATE_CHANNELS, outputs, 1)
@@ -62,12 +62,12 @@ class RetinexDecoupling(Prior):
 
     def __init__(self) -> None:
         super().__init__()
-        self.gain = Mapping(2, 1, 1)
-        self.state = Mapping(8, STATE_CHANNELS, 3)
+        self.gain = HistogramConv(2, 1, 1)
+        self.state = HistogramConv(8, STATE_CHANNELS, 3)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
         luma = luminance(features)
-        illumination = low_pass(luma)
+        illumination = in_float32(low_pass, luma)
         level, light = illumination + EPSILON, log_level(illumination)
         gain = GAIN_MIN + (GAIN_MAX - GAIN_MIN) * self.gain(luma, light, (luma - illumination) / level).sigmoid()
         # Eq. 3: with U and V fixed, a change of Y adds the same amount to R, G and B.
@@ -86,7 +86,7 @@ class ImplicitLightUp(Prior):
 
     def __init__(self) -> None:
         super().__init__()
-        self.state = Mapping(4, STATE_CHANNELS, 3)
+        self.state = HistogramConv(4, STATE_CHANNELS, 3)
         self.gain = conv(STATE_CHANNELS, 3, 1)
 
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]:
@@ -100,6 +100,7 @@ class RetinexState(Prior):
     """Brings the illumination state to any Backbone: it decouples the image, and leaves the features alone."""
 
     provides = (STATE,)
+    relays = False
 
     def __init__(self, decoupling: Slot[Prior] = Slot(RetinexDecoupling)) -> None:
         super().__init__()

@@ -19,6 +19,10 @@ ARGUMENTS = {
     "Contrastive": UNTRAINED,
     "Perceptual": UNTRAINED,
     "Preview": {"context": {"preview": torch.rand(2, 3, 8, 8), "thumbnail_target": torch.rand(2, 3, 16, 16)}},
+    "Need": {
+        "context": {"need": torch.rand(2, 1, 1, 1)}
+        | dict.fromkeys(("thumbnail", "thumbnail_target"), torch.rand(2, 3, 8, 8))
+    },
     "FineGaussianTokenizer": {"context": {"fine_features": torch.rand(2, 8, 64, 64)}},
     "MultiScaleGaussianTokenizer": {"context": {"fine_features": torch.rand(2, 8, 64, 64)}},
     "ImplicitLightUp": {"channels": 3},

@@ -1,11 +1,7 @@
-from .cache import PhotoCache as PhotoCache
 from .folders import check_same_size as check_same_size
-from .folders import some as some
-from .folders import validation_frame as validation_frame
-from .pairing import TARGET_NAMES as TARGET_NAMES
 from .pairing import Pair as Pair
 from .pairing import match as match
-from .pairing import pictures as pictures
 from .pairing import subfolders as subfolders
-from .splitting import group_scenes as group_scenes
-from .splitting import hold_out as hold_out
+from .randomness import BatchRandom as BatchRandom
+from .synthetic import Canvas as Canvas
+from .synthetic import SyntheticPairs as SyntheticPairs

@@ -5,35 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from zoo.data.cache import PhotoCache
 from zoo.data.pairing import INPUT_NAMES, TARGET_NAMES, Pair, find_folder, match, pictures
-from zoo.data.splitting import group_scenes, hold_out
+from zoo.data.randomness import BatchRandom
+from zoo.data.splitting import VALIDATION_SIDE, group_scenes, hold_out, thinned
 from zoo.errors import ZooError, listed
-from zoo.interfaces.framing import Example, Frame, Framing
+from zoo.interfaces.framing import Example, Frames, Framing, Grid
 from zoo.interfaces.slots import NonNegative, Share
 from zoo.interfaces.source import DataSource
 from zoo.registry import register
 
 log = logging.getLogger("zoo")
 
-VALIDATION_PHOTOS = 48
-VALIDATION_SIDE = 1024
-
-
-def validation_frame(pixels: np.ndarray) -> Frame:
-    """The whole photo, skipping pixels if it is large, so that validation takes bounded time and memory."""
-    height, width = pixels.shape[:2]
-    return Frame.whole(height, width, stride=-(-max(height, width) // VALIDATION_SIDE))
-
-
-def some(items: list, most: int = VALIDATION_PHOTOS) -> list:
-    return items[:: -(-len(items) // most) or 1]
-
 
 def check_same_size(pair: Pair, degraded: np.ndarray, clean: np.ndarray) -> None:
     if degraded.shape[:2] != clean.shape[:2]:
-        sizes = [f"{each.shape[1]}x{each.shape[0]}" for each in (degraded, clean)]
+        sizes = [f"{pixels.shape[1]}x{pixels.shape[0]}" for pixels in (degraded, clean)]
         raise ZooError(f"{pair.input} is {sizes[0]} but {pair.target} is {sizes[1]}; a pair must be one size")
 
 
@@ -42,6 +32,7 @@ class PairedFolders(DataSource):
     """Aligned pairs in two subfolders of `root`, with the share `validation` of their scenes held out.
 
     exposure: the largest random change of an input's brightness, in stops, so that a model cannot tell a scene by it.
+    unchanged: the share of examples whose input is the reference itself.
     """
 
     def __init__(
@@ -51,8 +42,9 @@ class PairedFolders(DataSource):
         targets: Path | None = None,
         validation: Share = 0.05,
         exposure: NonNegative = 0.0,
+        unchanged: Share = 0.0,
     ) -> None:
-        self.exposure = exposure
+        self.exposure, self.unchanged = exposure, unchanged
         pairing = match(
             find_folder(root, inputs, INPUT_NAMES, "inputs"), find_folder(root, targets, TARGET_NAMES, "targets")
         )
@@ -63,7 +55,7 @@ class PairedFolders(DataSource):
         held = hold_out(self.scenes, validation)
         self.pairs = [pair for pair in pairing.pairs if pair.target not in held]
         self.held = [pair for pair in pairing.pairs if pair.target in held]
-        for pair in some(pairing.pairs, 2000):  # a bad file should stop a run now, not hours in
+        for pair in thinned(pairing.pairs, 2000):  # a bad file should stop a run now, not hours in
             self.load(pair)
         log.info("%d pairs to train on, and %d held out by scene", len(self.pairs), len(self.held))
 
@@ -78,16 +70,26 @@ class PairedFolders(DataSource):
         check_same_size(pair, degraded, clean)
         return degraded, clean
 
-    def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
-        degraded, clean = self.load(self.pairs[rng.integers(len(self.pairs))])
-        frame = framing.draw(rng, *clean.shape[:2])
-        gain = 2 ** float(rng.uniform(-self.exposure, self.exposure)) if self.exposure else 1
-        return frame.example(np.minimum(gain * frame.cut(degraded), 1), frame.cut(clean))
+    def files(self) -> list[Path]:
+        return [path for pair in self.pairs for path in pair]
+
+    def draw_batch(self, rng: np.random.Generator, framing: Framing, size: int) -> Example:
+        degraded, clean = zip(
+            *(self.load(self.pairs[n]) for n in rng.integers(len(self.pairs), size=size)), strict=True
+        )
+        frames, random = framing.draw(rng, clean), BatchRandom(int(rng.integers(2**62)), size, framing.device)
+        gain, unchanged = 2 ** random.uniform(-self.exposure, self.exposure), random.bernoulli(self.unchanged)
+
+        def cut(grid: Grid) -> tuple[Tensor, Tensor]:
+            inputs, targets = (grid.cut(degraded) * gain).clamp(max=1), grid.cut(clean)
+            return (torch.where(unchanged, targets, inputs) if self.unchanged else inputs), targets
+
+        return frames.batch(cut(frames.crop), cut(frames.overview) if framing.thumbnail else ())
 
     def validation(self) -> Iterator[Example]:
-        for degraded, clean in map(self.load, some(self.held)):
-            frame = validation_frame(clean)
-            yield frame.example(frame.cut(degraded), frame.cut(clean))
+        for degraded, clean in map(self.load, thinned(self.held)):
+            whole = Frames.whole(*clean.shape[:2], VALIDATION_SIDE).crop
+            yield {"input": whole.cut([degraded])[0], "target": whole.cut([clean])[0]}
 
 
 @register()
@@ -119,16 +121,14 @@ class UnpairedFolders(DataSource):
     def photos(self) -> list[Path]:
         return self.inputs + self.targets
 
-    def draw(self, rng: np.random.Generator, framing: Framing) -> Example:
-        def one(paths: list[Path]) -> Example:
-            pixels = self.read(paths[rng.integers(len(paths))])
-            frame = framing.draw(rng, *pixels.shape[:2])
-            values = frame.cut(pixels)
-            return frame.example(values, values)
+    def draw_batch(self, rng: np.random.Generator, framing: Framing, size: int) -> Example:
+        def crops(paths: list[Path]) -> Tensor:
+            photos = [self.read(paths[index]) for index in rng.integers(len(paths), size=size)]
+            return framing.draw(rng, photos).crop.cut(photos)
 
         if framing.thumbnail:
             raise ZooError("a model that takes a thumbnail trains on pairs only")
-        return {"input": one(self.inputs)["input"], "target": one(self.targets)["target"]}
+        return {"input": crops(self.inputs), "target": crops(self.targets)}
 
     def validation(self) -> Iterator[Example]:
         return self.paired.validation() if self.paired else iter(())

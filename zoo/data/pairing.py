@@ -1,9 +1,7 @@
 """Matching degraded photos with their references, as the public sets name them."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +9,7 @@ from typing import NamedTuple
 from zoo.errors import ZooError, listed
 from zoo.media.listing import walk
 from zoo.media.picture import PICTURE_SUFFIXES
+from zoo.naming import Key, NameIndex, key_of, refuse_several
 
 INPUT_NAMES = ("low", "hazy", "haze", "dark", "input", "inputs", "lq")
 TARGET_NAMES = ("high", "clear", "gt", "normal", "bright", "ground", "clean", "target", "targets", "hq")
@@ -41,7 +40,7 @@ def pictures(folder: Path) -> list[Path]:
 def subfolders(root: Path, names: Sequence[str]) -> list[Path]:
     if not root.is_dir():
         raise ZooError(f"{root} is not a folder")
-    return sorted(each for each in root.iterdir() if each.is_dir() and each.name.lower() in names)
+    return sorted(entry for entry in root.iterdir() if entry.is_dir() and entry.name.lower() in names)
 
 
 def find_folder(root: Path, given: Path | None, names: Sequence[str], key: str) -> Path:
@@ -52,25 +51,19 @@ def find_folder(root: Path, given: Path | None, names: Sequence[str], key: str) 
     if not found:
         raise ZooError(f"{root} has no folder named {', '.join(names[:4])} or the like; name it with data.{key}=")
     if len(found) > 1:
-        raise ZooError(f"{root} has {' and '.join(each.name for each in found)}; choose with data.{key}=")
+        raise ZooError(f"{root} has {' and '.join(folder.name for folder in found)}; choose with data.{key}=")
     return found[0]
 
 
 def match(inputs: Path, targets: Path) -> Pairing:
     """Pair by name, whatever the format: `a` with `a`, `01_hazy` with `01_GT`, `1400_3` with `1400`."""
-    references = pictures(targets)
-    by_name: dict[str, list[Path]] = defaultdict(list)
-    for target in references:
-        for key in dict.fromkeys(_names(target, targets)):
-            by_name[key].append(target)
+    references = {path.relative_to(targets).as_posix(): path for path in pictures(targets)}
+    index = NameIndex((key, name) for name in references for key in _keys(name))
     pairing = Pairing()
     for photo in pictures(inputs):
-        keys = list(_names(photo, inputs))
-        found = next((by_name[key] for key in (*keys, *_shortened(keys[-1])) if key in by_name), [])
-        if len(found) > 1:
-            found = [each for each in found if each.name == photo.name] or found
-        if len(found) > 1:
-            raise ZooError(f"{photo} is ambiguous: it matches {listed(found)}; remove or rename one")
+        keys = _keys(name := photo.relative_to(inputs).as_posix())
+        found = [references[nearest] for nearest in index.nearest(name, [*keys, *_shortened(keys[-1])])]
+        refuse_several(photo, found)
         if found:
             pairing.pairs.append(Pair(photo, found[0]))
         else:
@@ -78,7 +71,7 @@ def match(inputs: Path, targets: Path) -> Pairing:
     if not pairing.pairs:
         raise ZooError(f"no name in {inputs} matches one in {targets}; give each pair the same name")
     used = {pair.target for pair in pairing.pairs}
-    pairing.unmatched_targets = [each for each in references if each not in used]
+    pairing.unmatched_targets = [path for path in references.values() if path not in used]
     return pairing
 
 
@@ -92,13 +85,14 @@ def match_all(inputs: Path, targets: Path) -> list[Pair]:
     return pairing.pairs
 
 
-def _names(path: Path, folder: Path) -> Iterable[str]:
-    relative = path.relative_to(folder)
-    parent, stem = (unicodedata.normalize("NFC", each).lower() for each in (str(relative.parent), relative.stem))
-    return f"{parent}/{stem}", f"{parent}/{ROLE_IN_NAME.sub('', stem)}"
+def _keys(name: str) -> list[Key]:
+    """A name's key, as it is and without a word such as `hazy` or `GT`."""
+    stem, *folders = key_of(name)
+    return [(stem, *folders), (ROLE_IN_NAME.sub("", stem), *folders)]
 
 
-def _shortened(key: str) -> Iterator[str]:
+def _shortened(key: Key) -> Iterator[Key]:
     """Without the trailing numbers that RESIDE adds for the haze's index and density."""
-    while (shorter := re.sub(r"(?<=[^/])_[\d.]+$", "", key)) != key:
-        yield (key := shorter)
+    stem, *folders = key
+    while (shorter := re.sub(r"(?<=.)_[\d.]+$", "", stem)) != stem:
+        yield (stem := shorter), *folders

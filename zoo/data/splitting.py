@@ -10,6 +10,12 @@ from zoo.ops.sampling import spread
 # References of one scene under other light or slightly moved correlate above this; different scenes rarely do.
 SAME_SCENE = 0.85
 CELLS, SAMPLES = 12, 8
+# Validation takes bounded time and memory: so many photos, shrunk to this side.
+VALIDATION_PHOTOS, VALIDATION_SIDE = 48, 1024
+
+
+def thinned(items: list, most: int = VALIDATION_PHOTOS) -> list:
+    return items[:: -(-len(items) // most) or 1]
 
 
 def group_scenes(references: Sequence[Path], read: Callable[[Path], np.ndarray]) -> list[list[Path]]:

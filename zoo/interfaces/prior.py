@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from zoo.errors import ZooError
@@ -18,12 +20,14 @@ class Prior(Component, nn.Module, ABC):
 
     The constructor is given `channels`. `needs` names the maps that it reads from the context, and
     `provides` those that it makes. Maps are [B,c,h,w] at any size; `image` is always in the context,
-    and so is `explaining` when the maps are wanted for a figure.
+    and so is `explaining` when the maps are wanted for a figure. It `relays` the maps of the Priors inside it,
+    unless it says otherwise.
     """
 
     given = ("channels",)
     needs: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
+    relays: bool = True
 
     @abstractmethod
     def forward(self, features: Tensor, context: Context) -> tuple[Tensor, Maps]: ...
@@ -59,16 +63,37 @@ class ChainSlot(Slot[Prior]):
         return Chain(slot.build(**offered) for slot in self.arguments["priors"])
 
 
-def check_needs(model: nn.Module, supplied: Iterable[str]) -> None:
-    """Fail unless each Prior's needs are supplied, or provided by a Prior assigned before it."""
-    available = set(supplied)
-    for path, prior in model.named_modules():
-        if isinstance(prior, Prior):
-            if unmet := [need for need in prior.needs if need not in available]:
-                providers = [n for n, each in Prior.registry.module_dict.items() if unmet[0] in each.provides]
-                mend = f"; list one of {', '.join(sorted(providers))} before it" if providers else ""
-                raise ZooError(
-                    f"{type(prior).__name__} (at {path}) needs {', '.join(map(repr, unmet))}, "
-                    f"which nothing before it in {type(model).__name__} provides{mend}"
-                )
-            available.update(prior.provides)
+def add_gate(prior: Prior) -> None:
+    """Scale the change that a Prior makes by a learned number, which starts at 0 (Bachlechner et al., 2021)."""
+    prior.residual_scale = nn.Parameter(torch.zeros(()))
+    prior.register_forward_hook(_gated)
+
+
+def _gated(prior: Any, given: tuple[Any, ...], result: tuple[Tensor, Maps]) -> tuple[Tensor, Maps]:
+    return given[0] + prior.residual_scale * (result[0] - given[0]), result[1]
+
+
+def check_needs(model: nn.Module, supplies: Iterable[str]) -> None:
+    """Fail unless each Prior's needs are among a Backbone's `supplies`, or provided by a Prior assigned before it."""
+
+    def made_in(module: nn.Module, path: str, context: set[str]) -> set[str]:
+        """The maps that a module hands on."""
+        if isinstance(module, Prior) and (unmet := [need for need in module.needs if need not in context]):
+            providers = [name for name, prior in Prior.registry.module_dict.items() if unmet[0] in prior.provides]
+            mend = f"; list one of {', '.join(sorted(providers))} before it" if providers else ""
+            raise ZooError(
+                f"{type(module).__name__} (at {path}) needs {', '.join(map(repr, unmet))}, "
+                f"which nothing before it in {type(model).__name__} provides{mend}"
+            )
+        made = set(module.provides if isinstance(module, Prior) else ())
+        inner: set[str] = set()
+        for name, child in module.named_children():
+            inner |= made_in(child, f"{path}.{name}", context | inner)
+        return made if isinstance(module, Prior) and not module.relays else made | inner
+
+    made: set[str] = set()
+    for name, part in model.named_children():
+        if name != "head":
+            made |= made_in(part, name, {"image", *supplies} | made)
+    # The head runs last, and outside `predict`, which is where the supplies are.
+    made_in(model.get_submodule("head"), "head", {"image"} | made)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +34,7 @@ class Objective:
 
 
 class Procedure(Component, ABC):
-    """How a step trains a model: as phases that run in order, each with an optimiser of its own.
+    """How a step trains a model: as phases that run in order, each with an optimizer of its own.
 
     A phase is a module holding the parameters that it trains. It takes the batch, with what earlier
     phases have handed on, and returns its named loss terms and the tensors that it hands on.
@@ -44,25 +45,32 @@ class Procedure(Component, ABC):
     @abstractmethod
     def phases(self) -> dict[str, nn.Module]: ...
 
-    def memory(self) -> Tensors:
-        """What this process carries from step to step outside the phases' weights, to be checkpointed."""
-        return {}
 
-    def recall(self, memory: Tensors) -> None:
-        """Take back what `memory` gave."""
+@runtime_checkable
+class Stateful(Protocol):
+    """A Procedure with these has what it carries from step to step checkpointed, for each process."""
+
+    def state_dict(self) -> Tensors: ...
+
+    def load_state_dict(self, state: Tensors) -> None: ...
 
 
 @register()
-class Paired(Procedure, nn.Module):
+class Paired(Procedure):
     """The losses compare the model's `output` for `input` with `target`."""
 
+    def __init__(self, model: Backbone, objective: Objective) -> None:
+        self.phase = _PairedPhase(model, objective)
+
+    def phases(self) -> dict[str, nn.Module]:
+        return {"model": self.phase}
+
+
+class _PairedPhase(nn.Module):
     def __init__(self, model: Backbone, objective: Objective) -> None:
         super().__init__()
         self.model = model
         self.objective = objective
-
-    def phases(self) -> dict[str, nn.Module]:
-        return {"model": self}
 
     def forward(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         output, maps = self.model.run(batch["input"], {key: batch[key] for key in CONTEXT if key in batch})

@@ -34,8 +34,8 @@ class Slot(Generic[T]):
 
     def missing(self) -> list[str]:
         """The arguments that have neither a default nor a value yet."""
-        parameters = keywords(self.component).items()
-        return [key for key, each in parameters if each.default is Parameter.empty and key not in self.arguments]
+        required = [key for key, parameter in keywords(self.component).items() if parameter.default is Parameter.empty]
+        return [key for key in required if key not in self.arguments]
 
 
 class Weighted(Slot[T]):
@@ -47,7 +47,7 @@ class Weighted(Slot[T]):
 def keywords(component: type) -> dict[str, Parameter]:
     """The named parameters of a class's constructor."""
     named = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-    return {key: each for key, each in signature(component).parameters.items() if each.kind in named}
+    return {key: parameter for key, parameter in signature(component).parameters.items() if parameter.kind in named}
 
 
 def slots_in(value: object) -> Iterator[Slot[Any]]:
@@ -56,5 +56,5 @@ def slots_in(value: object) -> Iterator[Slot[Any]]:
         yield value
         yield from slots_in(value.arguments)
     elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from slots_in(each)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from slots_in(item)

@@ -24,7 +24,7 @@ class Checked(NamedTuple):
 def check(value: Any, annotation: Any, where: str) -> Checked:
     origin, parameters = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType) and len(parameters) == 2 and NoneType in parameters:
-        return check(value, next(each for each in parameters if each is not NoneType), where)
+        return check(value, next(member for member in parameters if member is not NoneType), where)
     if origin is Weighted:
         entry = _mapping(value, where)
         weight = check(entry.pop("weight", 1), NonNegative, f"{where}.weight").value
@@ -38,7 +38,7 @@ def check(value: Any, annotation: Any, where: str) -> Checked:
         entries = _mapping(value, where)
         for key in _mapping(value, where, keep_null=True).keys() - entries.keys():  # a null that removed nothing
             raise unknown(f"key to remove from {where}:", key, entries)
-        return _gathered({key: check(each, parameters[1], f"{where}.{key}") for key, each in entries.items()})
+        return _gathered({key: check(entry, parameters[1], f"{where}.{key}") for key, entry in entries.items()})
     if isinstance(annotation, type) and is_dataclass(annotation):
         arguments, plain = _arguments(annotation, value, where)
         return Checked(Slot(annotation, **arguments).build(), plain)
@@ -74,7 +74,7 @@ def _holds_path(annotation: Any) -> bool:
 
 def _slot(value: Any, interface: Any, where: str, also: Sequence[str] = ()) -> Checked:
     if isinstance(value, list) and interface is Prior:
-        steps = [_slot(each, interface, f"{where}.{index}") for index, each in enumerate(value)]
+        steps = [_slot(step, interface, f"{where}.{index}") for index, step in enumerate(value)]
         return Checked(ChainSlot([step.value for step in steps]), [step.plain for step in steps])
     entry = {"type": value} if isinstance(value, str) else _mapping(value, where)
     if "type" not in entry:
@@ -96,7 +96,7 @@ def _arguments(component: type, value: Any, where: str, also: Sequence[str] = ()
             raise unknown(f"key in {where or 'the recipe'}:", key, [*annotations, *also])
     prefix = f"{where}." if where else ""
     entries = _mapping(value, where)
-    return _gathered({key: check(each, annotations[key], prefix + key) for key, each in entries.items()})
+    return _gathered({key: check(entry, annotations[key], prefix + key) for key, entry in entries.items()})
 
 
 @cache
@@ -109,9 +109,9 @@ def _annotations(component: Any) -> dict[str, Any]:
 def _mapping(value: Any, where: str, keep_null: bool = False) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ZooError(f"{where} should hold keys and values, not {value!r:.80}")
-    return {str(key): each for key, each in value.items() if keep_null or each is not None}
+    return {str(key): entry for key, entry in value.items() if keep_null or entry is not None}
 
 
 def _gathered(entries: dict[str, Checked]) -> Checked:
-    plain = {key: each.plain for key, each in entries.items() if each.plain is not None}
-    return Checked({key: each.value for key, each in entries.items()}, plain)
+    plain = {key: checked.plain for key, checked in entries.items() if checked.plain is not None}
+    return Checked({key: checked.value for key, checked in entries.items()}, plain)

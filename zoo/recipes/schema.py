@@ -9,10 +9,7 @@ from pydantic import Field
 
 from zoo import plugins
 from zoo.catalogue import list_models
-from zoo.data import (
-    folders,  # noqa: F401 - they register the core's data sources
-    mixture,  # noqa: F401 - they register the core's data sources
-)
+from zoo.data import folders, mixture, synthetic  # noqa: F401 - they register sources
 from zoo.errors import ZooError
 from zoo.interfaces.backbone import Backbone
 from zoo.interfaces.framing import Augment
@@ -54,6 +51,7 @@ class Train:
     checks: Count = 10
     checkpoint_minutes: NonNegative = 1.0
     precision: Literal["auto", "fp32", "fp16", "bf16"] = "auto"
+    compile: bool = False
     workers: Natural = 0
     seed: Natural = 0
 
@@ -65,6 +63,7 @@ class Recipe:
     summary: str = ""
     task: str | None = None
     head: Slot[Prior] | None = None
+    gates: list[str] = field(default_factory=list)
     data: Slot[DataSource] | None = None
     augment: Augment = field(default_factory=Augment)
     losses: dict[str, Weighted[Loss]] = field(default_factory=dict)
@@ -83,7 +82,7 @@ class Recipe:
         """The plugins that its components come from, and the distribution of each."""
         slots = slots_in([self.model, self.head, self.data, self.losses, self.train.procedure, self.scene])
         owners = (plugins.owner(slot.component) for slot in slots)
-        return dict(sorted({each.name: each.distribution for each in owners if each}.items()))
+        return dict(sorted({owner.name: owner.distribution for owner in owners if owner}.items()))
 
 
 def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
@@ -96,7 +95,7 @@ def load_untrained(source: str | Path, overrides: Mapping[str, Any] | None = Non
     path = locate(source)
     data = resolve(path)
     if path.name == RECIPE_FILE:
-        data = {key: each for key, each in data.items() if key not in ("card", "results")}
+        data = {key: value for key, value in data.items() if key not in ("card", "results")}
     return make_recipe(overridden(data, overrides))
 
 
@@ -108,7 +107,7 @@ def make_recipe(data: Mapping[str, Any]) -> Recipe:
     try:
         recipe, plain = check(data, Recipe, "")
     except ZooError as error:
-        present = {each.name for each in plugins.installed()}
+        present = {plugin.name for plugin in plugins.installed()}
         if missing := [f"{name!r} (from {dist})" for name, dist in requires.items() if name not in present]:
             raise ZooError(
                 f"this model needs the plugin {' and '.join(missing)}; install it first, or give its file with --plugin"

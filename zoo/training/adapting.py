@@ -18,6 +18,8 @@ from zoo.interfaces.prior import Chain, Prior
 from zoo.interfaces.slots import Slot
 from zoo.media.reading import read_picture
 from zoo.models.building import build
+from zoo.models.fingerprints import fingerprint_photos
+from zoo.models.lineage import Parent, record_training
 from zoo.ops.pixels import to_float
 from zoo.restoring.pixels import Options, restore_pixels
 
@@ -41,14 +43,18 @@ def adapt(
     The head works pixel by pixel, so the network runs once, and the head is fitted on sampled pixels.
     """
     pairs = match_all(Path(inputs).expanduser(), Path(targets).expanduser())
+    source = model
     model = deepcopy(model) if isinstance(model, Backbone) else build(model)
     if model.recipe is None:
         raise ZooError("only a model that zoo.build made can be adapted, since the head goes into its recipe")
+    parent = Parent.of(model, source)
     model.head = Chain()
     outputs, wanted = _sample(model, pairs)
-    recipe = model.recipe.changed({"head": None, "results": None})
-    results = {"compute": f"{model.recipe.results.compute} Then a head, fitted on {len(pairs)} pairs.".strip()}
-    model.recipe = recipe.changed({"name": f"{recipe.name}-adapted", "head": {"type": head}, "results": results})
+    gates = [path for path in model.recipe.gates if path.partition(".")[0] != "head"]
+    recipe = model.recipe.changed({"head": None, "gates": gates or None})
+    recipe = recipe.changed({"name": f"{recipe.name}-adapted", "head": {"type": head}})
+    seen, compute = fingerprint_photos(pair.target for pair in pairs), f"a head, fitted on {len(pairs)} pairs."
+    record_training(model, recipe, parent=parent, seen=seen, compute=compute)
     assert model.recipe.head is not None
     model.head = fit_head(model.recipe.head, outputs, wanted, steps).to(next(model.parameters(), outputs))
     return model.eval()
@@ -63,7 +69,7 @@ def fit_head(slot: Slot[Prior], outputs: Tensor, wanted: Tensor, steps: int) -> 
             raise ZooError(f"{type(head).__name__} needs {head.needs[0]!r}, and a head sees only single pixels")
         _fit(head, outputs, wanted, steps)
     with torch.no_grad():
-        errors = [(each - wanted).square().mean() for each in (outputs, _apply(head, outputs).clamp(0, 1))]
+        errors = [(colours - wanted).square().mean() for colours in (outputs, _apply(head, outputs).clamp(0, 1))]
     log.info("against the references: %.1f dB without the head, %.1f dB with it", *(-10 * e.log10() for e in errors))
     return head.eval()
 
@@ -87,11 +93,11 @@ def _apply(head: Prior, colours: Tensor) -> Tensor:
 
 
 def _fit(head: Prior, outputs: Tensor, wanted: Tensor, steps: int) -> None:
-    optimiser = torch.optim.Adam(head.parameters(), LR, fused=True)
+    optimizer = torch.optim.Adam(head.parameters(), LR, fused=True)
     for step in range(steps):
-        optimiser.param_groups[0]["lr"] = LR * (1 - step / steps)
+        optimizer.param_groups[0]["lr"] = LR * (1 - step / steps)
         chosen, anchors = torch.randint(len(outputs), (BATCH,)), torch.rand(ANCHORS, 3)
         errors = (_apply(head, torch.cat([outputs[chosen], anchors])) - torch.cat([wanted[chosen], anchors])).square()
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         (errors[:BATCH].mean() + ANCHOR_WEIGHT * errors[BATCH:].mean()).backward()
-        optimiser.step()
+        optimizer.step()

@@ -57,8 +57,9 @@ class Loop(ABC):
         record, saved_at = self.record, self.record.seconds
         with progress_bar(title, 1.0, shown) as show:
             while (before := self.progress) < 1:
-                started = time.monotonic()
+                started, processor = time.monotonic(), time.process_time()
                 self.step()
+                record.processor_seconds += time.process_time() - processor
                 record.seconds += self.agreed(time.monotonic() - started)
                 record.step += 1
                 if record.step % STATUS_EVERY == 0:

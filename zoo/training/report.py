@@ -30,12 +30,12 @@ def validate(model: Backbone, source: DataSource, run: Path, fallback: dict[str,
         degraded, clean = example["input"][None].to(device), example["target"][None].to(device)
         output = (model(degraded) * 255).round() / 255
         scores.append({"psnr": min(float(psnr(output, clean)), MAX_PSNR), "ssim": float(ssim(output, clean))})
-        rows.append([_small(each[0]) for each in (degraded, output, clean)])
+        rows.append([_small(images[0]) for images in (degraded, output, clean)])
     if not rows:
         degraded = fallback["input"][:SAMPLES].to(device)
         rows = [list(map(_small, row)) for row in zip(degraded, model(degraded), fallback["target"], strict=False)]
     draw_sheet(run / "samples.png", ["input", "output", "target"], rows[:: -(-len(rows) // SAMPLES)])
-    return {name: round(fmean(each[name] for each in scores), 4) for name in METRICS} if scores else {}
+    return {name: round(fmean(photo[name] for photo in scores), 4) for name in METRICS} if scores else {}
 
 
 def write_history(run: Path, history: list[dict[str, float]]) -> None:

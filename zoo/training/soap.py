@@ -39,7 +39,7 @@ class SOAP(torch.optim.Optimizer):
         state["mean"].lerp_(gradient, 1 - first)
         state["square"].lerp_(_rotate(gradient, bases).square(), 1 - second)
         direction = _rotate(state["mean"], bases) / state["square"].sqrt().add_(1e-9)
-        direction = _rotate(direction, [None if each is None else each.T for each in bases])
+        direction = _rotate(direction, [None if basis is None else basis.T for basis in bases])
         if rotated:
             parameter.mul_(1 - group["lr"] * group["weight_decay"])
         size = group["lr"] * (1 - second**step) ** 0.5 / (1 - first**step)

@@ -1,14 +1,19 @@
+import io
+
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from samples import dark, save, scene, tensor
 from skimage.metrics import structural_similarity
 from zoo_plugins.common import losses
+from zoo_plugins.common.camera import jpeg
 from zoo_plugins.common.haze import SyntheticHaze
 from zoo_plugins.common.layers import InstanceNorm
 from zoo_plugins.common.perceptual import Perceptual
 
 from zoo.interfaces.framing import Augment, Framing
+from zoo.ops import psnr
 
 
 def test_the_distances_sum_over_their_pairs():
@@ -59,3 +64,32 @@ def test_without_depth_haze_thickens_upwards(tmp_path):
     source, rng = SyntheticHaze(tmp_path), np.random.default_rng(0)
     haze = sum(source.draw(rng, Framing(Augment(crop=(48, 64))))["input"] for _ in range(8)) / 8
     assert haze[:, :8].mean() > 1.2 * haze[:, -8:].mean() > 0
+
+
+@pytest.mark.parametrize("quality", [65, 90])
+def test_batched_jpeg_does_libjpegs_damage(quality):
+    pixels = (scene(40, 56) + np.random.default_rng(0).normal(0, 8, (40, 56, 1))).clip(0, 255).astype(np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    theirs, ours = tensor(np.array(Image.open(file))), jpeg(tensor(pixels), torch.full((1, 1, 1, 1), quality))
+    assert psnr(ours, theirs) > psnr(tensor(pixels), theirs) + 4
+
+
+def test_a_stamp_is_in_the_input_and_the_target_alike(tmp_path):
+    save(tmp_path / "a.png", scene())
+    batch = SyntheticHaze(tmp_path, stamps=1).draw_batch(np.random.default_rng(0), Framing(Augment(crop=(48, 64))), 8)
+    black = batch["target"] == 0
+    assert black.any()
+    assert torch.equal(batch["input"] == 0, black)
+
+
+def test_hazy_photos_can_be_left_out_of_the_clear_ones(tmp_path):
+    save(tmp_path / "clear.png", scene() * np.uint8([1, 1, 0]))
+    save(tmp_path / "hazy.png", scene(seed=1) // 2 + 110)
+    assert SyntheticHaze(tmp_path, validation=0, haziest=0.15).photos() == [tmp_path / "clear.png"]
+
+
+def test_matched_exposure_forgives_exposure_and_not_colour():
+    target = tensor(scene())
+    brighter, tinted = 1.3 * target, target * torch.tensor([1.15, 1, 0.85]).view(3, 1, 1)
+    assert losses.MatchedExposure().distance(brighter, target) < losses.MatchedExposure().distance(tinted, target) / 5

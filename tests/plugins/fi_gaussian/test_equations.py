@@ -63,7 +63,7 @@ def test_a_block_follows_its_equations(make, equations, size):
 
 def test_a_constant_is_wholly_low_band_and_a_checkerboard_wholly_high():
     board = (-1.0) ** (torch.arange(8)[:, None] + torch.arange(12)).expand(1, 2, 8, 12)
-    maps = FiGS(2)(3 + board, {})[1]
+    maps = FiGS(2)(3 + board, {"explaining": torch.tensor(True)})[1]
     torch.testing.assert_close(maps["low_frequency"], torch.full((1, 1, 8, 12), 3.0))
     torch.testing.assert_close(maps["high_frequency"], board[:, :1])
 

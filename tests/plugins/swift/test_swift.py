@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from samples import save, scene
 from torch.nn import functional as F
 from zoo_plugins.swift.darkness import SyntheticDarkness
+from zoo_plugins.swift.guide import _dilated, halved
 from zoo_plugins.swift.network import sample_window, tone
 
 from zoo.interfaces.framing import Augment, Framing
@@ -27,10 +28,51 @@ def test_the_tone_curve_inverts_haze_and_can_keep_white():
     assert (lifted.diff() > 0).all()
 
 
+def darkened(folder, pixels, size=32, **settings):
+    save(folder / "a.png", pixels)
+    framing = Framing(Augment(crop=32), thumbnail=64)
+    return SyntheticDarkness(folder, **settings).draw_batch(np.random.default_rng(0), framing, size)
+
+
+def means(images):
+    return images.mean((1, 2, 3))
+
+
 def test_synthetic_darkness_is_darker_and_in_range(tmp_path):
-    save(tmp_path / "a.png", scene())
-    source, rng = SyntheticDarkness(tmp_path), np.random.default_rng(0)
-    for _ in range(30):
-        example = source.draw(rng, Framing(Augment(crop=32), thumbnail=16))
-        assert all(0 <= each.min() <= each.max() <= 1 for each in example.values())
-        assert example["thumbnail"].mean() < example["thumbnail_target"].mean()
+    batch = darkened(tmp_path, scene(), stamps=0.2)
+    assert all(0 <= values.min() <= values.max() <= 1 for values in batch.values())
+    assert (means(batch["thumbnail"]) < means(batch["thumbnail_target"])).all()
+
+
+def test_a_crop_is_darkened_as_its_thumbnail_is(tmp_path):
+    batch = darkened(tmp_path, scene(64, 64), jpeg=0)
+    for index, window in enumerate((batch["window"] * 64).round().int().tolist()):
+        left, top, width, height = window
+        under = batch["thumbnail_target"][index, :, top : top + height, left : left + width]
+        torch.testing.assert_close(batch["target"][index], under)
+
+
+def test_a_dark_photo_with_no_lamps_is_taught_full_brightness(tmp_path):
+    batch = darkened(tmp_path, scene() // 3 * 2, level=(0.025, 0.03), night=0, backlit=0)
+    assert means(batch["thumbnail_target"]).min() > 0.39
+
+
+def test_the_policy_leaves_a_good_photo_lifts_a_backlit_one_and_keeps_a_night_black(tmp_path):
+    def taught(pixels, night=0):
+        batch = darkened(tmp_path, pixels, 1, untouched=1, night=night)
+        return batch["thumbnail"][0], batch["thumbnail_target"][0]
+
+    torch.testing.assert_close(*taught(scene()), atol=1e-4, rtol=0)
+    rows = np.arange(48)[:, None, None]
+    before, after = taught(np.where(rows < 28, 225, scene() // 5).astype(np.uint8))
+    assert after[:, 48:].mean() > 2.3 * before[:, 48:].mean()
+    torch.testing.assert_close(after[:, :28], before[:, :28], atol=0.01, rtol=0)
+    before, after = taught(np.where(rows < 36, 1, scene()).astype(np.uint8), night=1)
+    assert after[:, :40].max() < 3 / 255
+    assert after[:, 52:].mean() > before[:, 52:].mean()
+
+
+def test_the_guides_pooling_is_torchs():
+    image = torch.rand(2, 1, 12, 12)
+    torch.testing.assert_close(halved(image, torch.maximum), F.max_pool2d(image, 2))
+    torch.testing.assert_close(_dilated(image), F.max_pool2d(image, 5, 1, 2))
