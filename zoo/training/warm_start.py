@@ -97,7 +97,7 @@ def _own_tensors(module: nn.Module) -> dict[str, Tensor]:
 def _steps(prior: Prior, path: str) -> list[tuple[str, Any]]:
     if not isinstance(prior, Chain):
         return [(path, prior)]
-    return [(f"{path}.steps.{index}", step) for index, step in enumerate(prior.steps)]
+    return [found for index, step in enumerate(prior.steps) for found in _steps(step, f"{path}.steps.{index}")]
 
 
 class Crossfade:

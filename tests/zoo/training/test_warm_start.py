@@ -41,12 +41,12 @@ def test_a_replaced_prior_is_gone_once_it_has_handed_over(tmp_path):
 
 
 def test_an_added_prior_learns_and_is_saved_with_its_gate(pairs, tmp_path):
-    overrides = BRIEF | {"data.root": pairs, "model.prior": "SRB", "train.init": "swift-lowlight", "train.lr": 1e-5}
-    parent, tuned = zoo.build("swift-lowlight"), zoo.build(zoo.train("swift-lowlight", tmp_path, overrides=overrides))
-    assert tuned.recipe.gates == ["guide.prior"]
-    assert tuned.guide.prior.residual_scale != 0
+    overrides = BRIEF | {"data.root": pairs, "head": "SRB", "train.init": "merid", "train.lr": 1e-5}
+    parent, tuned = zoo.build("merid"), zoo.build(zoo.train("merid", tmp_path, overrides=overrides))
+    assert tuned.recipe.gates == ["head"]
+    assert tuned.head.residual_scale != 0
     assert (tuned(PHOTO) - parent(PHOTO)).abs().mean() < 0.01
-    assert (tuned.recipe.card.parent, tuned.recipe.card.terms) == ("swift-lowlight", parent.recipe.card.terms)
+    assert (tuned.recipe.card.parent, tuned.recipe.card.terms) == ("merid", parent.recipe.card.terms)
 
 
 def test_a_run_starts_from_the_weights_that_it_names(pairs, tmp_path):
