@@ -113,10 +113,14 @@ class MatrixEncoding:
 
     @property
     def is_srgb(self) -> bool:
+        return self.matrix is None and self.has_srgb_curve
+
+    @cached_property
+    def has_srgb_curve(self) -> bool:
         """Within what tells one maker's sRGB profile from another's."""
         signal = np.linspace(0, 1, 52)
         errors = [np.abs(np.sqrt(curve(signal)) - np.sqrt(srgb_curve(signal))).max() for curve in self.curves]
-        return self.matrix is None and self.headroom == 1 and max(errors) < 0.002
+        return self.headroom == 1 and max(errors) < 0.002
 
     @cached_property
     def _matrices(self) -> list[np.ndarray]:

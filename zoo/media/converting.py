@@ -25,7 +25,7 @@ from zoo.media.icc import IdealInks, describes, make_profile, profile_encoding
 from zoo.media.metadata import Metadata, Trailer
 from zoo.media.picture import HEIF_FORMATS, Original, Picture
 from zoo.media.working import brightest, from_working, to_working
-from zoo.ops.pixels import from_float, to_float
+from zoo.ops.pixels import converted
 
 DEEP_FORMATS = ("PNG", *HEIF_FORMATS)  # these hold more than 8 bits, and TIFF holds any type
 
@@ -34,7 +34,9 @@ def for_models(stored: Picture) -> Picture:
     """An upright picture, from its own encoding to sRGB."""
     if (encoding := encoding_of(stored.metadata, stored.pixels.shape[2])) is None:
         return stored
-    working = to_working(stored.pixels, encoding)
+    # Display P3, which phones write, has sRGB's own curve, so 8 bits lose nothing that shows and are quicker.
+    shallow = stored.pixels.dtype == np.uint8 and isinstance(encoding, MatrixEncoding) and encoding.has_srgb_curve
+    working = to_working(stored.pixels, encoding, np.uint8 if shallow else np.uint16)
     alpha = None if stored.alpha is None else retyped(stored.alpha, working.dtype)
     return replace(
         stored, pixels=working, alpha=alpha, original=Original(stored.pixels, stored.alpha, working, encoding)
@@ -150,5 +152,5 @@ def retyped(pixels: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if pixels.dtype == dtype:
         return pixels
     if pixels.dtype == np.uint16 and dtype == np.uint8:  # a table is several times quicker than the arithmetic
-        return from_float(to_float(np.arange(2**16, dtype=np.uint16)), dtype)[pixels]
-    return from_float(to_float(pixels), dtype)
+        return converted(np.arange(2**16, dtype=np.uint16), dtype)[pixels]
+    return converted(pixels, dtype)

@@ -52,7 +52,7 @@ class Segment(NamedTuple):
 
 def decode(content: bytes, least: int | None) -> Picture:
     segments = list(_segments(content))
-    frame = next((content[found.start : found.end] for found in segments if found.marker in FRAMES), b"")
+    frame = _frame(content, segments)
     side = min(int.from_bytes(frame[1:3]), int.from_bytes(frame[3:5]))
     shrink = next((factor for factor in (8, 4, 2) if least and side // factor >= least), 1)
     if (end := _picture_end(content, segments)) is None:
@@ -69,8 +69,14 @@ def encode(picture: Picture, quality: int) -> bytes:
     return appended(b"".join([SOI, *_header(picture.metadata), *_coded(picture, quality)]), picture.metadata.trailer)
 
 
+def measure(content: bytes) -> tuple[tuple[int, int], int]:
+    """The stored width and height, and the orientation."""
+    height, width = struct.unpack_from(">xHH", _frame(content, list(_segments(content))))
+    return (width, height), exif.orientation_in(exif_in(content, 0))
+
+
 def exif_in(content: bytes, at: int) -> bytes:
-    """That of a JPEG inside another file."""
+    """That of the JPEG that starts there."""
     return next((content[start:end] for start, end in _spans(content, list(_segments(content, at)), "exif")), b"")
 
 
@@ -101,6 +107,10 @@ def _segments(content: bytes, at: int = 0) -> Iterator[Segment]:
         yield Segment(marker, next(kinds, "unknown" if marker >= APP0 else ""), start, at)
         if marker == SCAN:
             return
+
+
+def _frame(content: bytes, segments: list[Segment]) -> bytes:
+    return next((content[found.start : found.end] for found in segments if found.marker in FRAMES), b"")
 
 
 def _picture_end(content: bytes, segments: list[Segment]) -> int | None:

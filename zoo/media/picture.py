@@ -33,9 +33,6 @@ RAW_SUFFIXES = frozenset(f".{name}" for name in RAW_NAMES.split())
 OTHER_SUFFIXES = frozenset((".apng", ".exr", ".gif", ".hdr", ".jp2", ".jxl", ".pgm", ".ppm", ".psd", ".tga"))
 PICTURE_SUFFIXES = frozenset({*FORMATS, *RAW_SUFFIXES, *OTHER_SUFFIXES})
 
-VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
-VIDEO_SUFFIXES = frozenset({*VIDEO_FORMATS, ".3gp", ".avi", ".m2ts", ".mpeg", ".mpg", ".mts", ".wmv"})
-
 
 @dataclass(frozen=True)
 class Storage:

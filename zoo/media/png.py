@@ -27,7 +27,7 @@ UP = 2
 
 
 def decode(content: bytes, least: int | None) -> Picture:
-    chunks = [(name, content[start:end]) for name, start, end in _chunks(content) if name != b"IDAT"]
+    chunks = _beside_pixels(content)
     # libvips would read the first frame without a word.
     if any(name == b"acTL" and int.from_bytes(value[:4]) > 1 for name, value in chunks):
         raise ZooError(ANIMATED)
@@ -58,6 +58,11 @@ def encode(picture: Picture, quality: int) -> bytes:
     return b"".join([SIGNATURE, *chunks, _chunk(b"IDAT", last), _chunk(b"IEND", b"")])
 
 
+def measure(content: bytes) -> tuple[tuple[int, int], int]:
+    """The stored width and height, and the orientation."""
+    return struct.unpack_from(">II", content, 16), exif.orientation_in(_metadata(_beside_pixels(content)).exif)
+
+
 def without_location(content: bytes) -> bytes:
     from zoo.media.location import BLANKERS, is_place
 
@@ -79,6 +84,10 @@ def _chunks(content: bytes) -> Iterator[tuple[bytes, int, int]]:
         name = content[at + 4 : at + 8]
         yield name, at + 8, end
         at = end + 4
+
+
+def _beside_pixels(content: bytes) -> list[tuple[bytes, bytes]]:
+    return [(name, content[start:end]) for name, start, end in _chunks(content) if name != b"IDAT"]
 
 
 def _chunk(name: bytes, value: bytes) -> bytes:

@@ -12,7 +12,7 @@ from zoo.media.icc import make_profile
 from zoo.media.ifd import EXIF, GPS, INTEROPERABILITY, MAKER_NOTE, UNDEFINED, Directories, Field, header, packed
 from zoo.media.metadata import Metadata
 from zoo.media.picture import Picture, Storage, check_size
-from zoo.media.tiff import IPTC, XMP, metadata_in
+from zoo.media.tiff import IPTC, XMP, is_cut_short, metadata_in
 
 # The tags of the first directory that tell of the photo; the rest tell of the mosaic.
 DESCRIPTIVE = 270, 271, 272, 274, 305, 306, 315, 18246, 33432, 36867, EXIF, GPS, XMP, IPTC
@@ -21,6 +21,8 @@ CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 
 
 def decode(content: bytes, least: int | None) -> Picture:
+    if is_cut_short(content):
+        raise ZooError("it is cut short")
     try:
         with rawpy.imread(io.BytesIO(content)) as raw:
             sizes = raw.sizes

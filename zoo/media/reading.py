@@ -26,6 +26,17 @@ def read_picture(path: Path, least: int | None = None) -> Picture:
     return decode_picture(read_content(path), least, path)
 
 
+def picture_size(path: Path) -> tuple[int, int]:
+    """The width and height of the upright picture; for a JPEG or a PNG, without decoding it."""
+    content = read_content(path)
+    if (kind := format_in(content)) not in ("JPEG", "PNG"):
+        height, width = decode_picture(content, path=path).pixels.shape[:2]
+        return width, height
+    with _refusals(path):
+        (width, height), orientation = codec(kind).measure(content)
+    return (height, width) if orientation > 4 else (width, height)
+
+
 def read_content(path: Path) -> bytes:
     with _refusals(path):
         if not path.is_file():

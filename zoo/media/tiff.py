@@ -31,7 +31,7 @@ from zoo.media.vips import load, to_array
 
 SUBFILE_TYPE, WIDTH, HEIGHT, BITS, COMPRESSION, PHOTOMETRIC = 254, 256, 257, 258, 259, 262
 STRIP_OFFSETS, SAMPLES, ROWS_PER_STRIP, STRIP_SIZES, PLANAR = 273, 277, 278, 279, 284
-PREDICTOR, SUB_DIRECTORIES, EXTRA_SAMPLES, SAMPLE_FORMAT = 317, 330, 338, 339
+PREDICTOR, TILE_OFFSETS, TILE_SIZES, SUB_DIRECTORIES, EXTRA_SAMPLES, SAMPLE_FORMAT = 317, 324, 325, 330, 338, 339
 XMP, IPTC, PHOTOSHOP, ICC, LAYERS, DNG_VERSION, C2PA = 700, 33723, 34377, 34675, 37724, 50706, 52545
 # The tags that lay out the old pixels, or that are carried as blocks of their own.
 LAYOUT = frozenset(
@@ -45,12 +45,21 @@ NOT_A_PAGE = 0b101  # the bits of SUBFILE_TYPE for a reduced picture and for a m
 
 
 def is_raw(content: bytes) -> bool:
-    reader = Directories(content)
-    tags = reader.entries(reader.first)
-    # Most RAW formats show a preview first, and keep the mosaic in a directory below.
-    directories = [tags, *map(reader.entries, reader.numbers(tags.get(SUB_DIRECTORIES))[:16])]
+    directories = _first_and_below(reader := Directories(content))
     mosaic = any(reader.number(directory.get(PHOTOMETRIC)) in MOSAICS for directory in directories)
-    return mosaic or DNG_VERSION in tags or content[8:10] == b"CR"
+    return mosaic or DNG_VERSION in directories[0] or content[8:10] == b"CR"
+
+
+def is_cut_short(content: bytes) -> bool:
+    """Whether a mosaic's strips or tiles end past the file, which LibRaw does not always notice."""
+    reader = Directories(content)
+    return any(
+        start + size > len(content)
+        for tags in _first_and_below(reader)
+        if reader.number(tags.get(PHOTOMETRIC)) in MOSAICS
+        for starts, sizes in ((STRIP_OFFSETS, STRIP_SIZES), (TILE_OFFSETS, TILE_SIZES))
+        for start, size in zip(reader.numbers(tags.get(starts)), reader.numbers(tags.get(sizes)), strict=False)
+    )
 
 
 def decode(content: bytes, least: int | None) -> Picture:
@@ -135,6 +144,12 @@ def blocks(content: bytes) -> Iterator[tuple[str, Spans]]:
     yield "exif", [(0, len(content))]
 
 
+def _first_and_below(reader: Directories) -> list[dict[int, Entry]]:
+    """Most RAW formats, and some TIFFs, show a preview first and keep the picture in a directory below."""
+    tags = reader.entries(reader.first)
+    return [tags, *map(reader.entries, reader.numbers(tags.get(SUB_DIRECTORIES))[:16])]
+
+
 def _main_picture(reader: Directories, pages: list[dict[int, Entry]]) -> tuple[dict[str, int], dict[int, Entry]]:
     """libvips's options that choose it, and its tags."""
 
@@ -148,7 +163,7 @@ def _main_picture(reader: Directories, pages: list[dict[int, Entry]]) -> tuple[d
         found = [page for page, width in zip(found, widths, strict=True) if width > min(max(widths) // 4, 512)]
     if len(found) > 1:
         raise ZooError(f"it is multi-page, with {len(found)} pictures; save them as separate files")
-    below = map(reader.entries, reader.numbers(pages[0].get(SUB_DIRECTORIES))[:16])
+    below = _first_and_below(reader)[1:]
     found += [({"subifd": number}, tags) for number, tags in enumerate(below) if is_page(tags)]
     return found[0] if found else ({}, pages[0])
 

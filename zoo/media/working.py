@@ -12,16 +12,16 @@ import numpy as np
 
 from zoo.media.colour import SRGB, Encoding, luminance
 from zoo.media.threads import in_parallel
-from zoo.ops.pixels import from_float
+from zoo.ops.pixels import converted
 
 KNEE = 0.5  # tone mapping leaves less light than this alone
 
 
-def to_working(stored: np.ndarray, encoding: Encoding) -> np.ndarray:
-    """[H,W,C] of any pixel type, to uint16 sRGB."""
+def to_working(stored: np.ndarray, encoding: Encoding, dtype: Any = np.uint16) -> np.ndarray:
+    """[H,W,C] of any pixel type, to sRGB of 8 or 16 bits."""
     # Grey must stay so exactly, or a black-and-white photo would be given a tint.
     channels = [1, 1, 1] if stored.shape[2] == 3 and _is_neutral(stored) else slice(None)
-    return _in_blocks(encoding, lambda rows: SRGB.from_light(encoding.to_light(rows)[:, channels], np.uint16), stored)
+    return _in_blocks(encoding, lambda rows: SRGB.from_light(encoding.to_light(rows)[:, channels], dtype), stored)
 
 
 def from_working(
@@ -41,10 +41,10 @@ def from_working(
     dtype = np.dtype(dtype or stored.dtype)
 
     def convert(after: np.ndarray, before: np.ndarray, original: np.ndarray) -> np.ndarray:
-        if after.dtype != np.uint16:
-            after = after * np.uint16(257) if after.dtype == np.uint8 else from_float(after, np.uint16)
+        if after.dtype != before.dtype:
+            after = converted(after, before.dtype)
         light = SRGB.to_light(after)
-        clipped = np.flatnonzero(_across(np.logical_or, before + np.uint16(1) < 2))  # 0, or 65535 wrapped round
+        clipped = np.flatnonzero(_across(np.logical_or, before + 1 < 2))  # 0, or the highest value wrapped round
         if len(clipped):
             light[clipped] = _unclipped(light.take(clipped, 0), encoding.to_light(original.take(clipped, 0)))
         result = (target or encoding).from_light(tone_mapped(light, peak), dtype)

@@ -20,7 +20,7 @@ from samples import dark, save
 import zoo
 from zoo.media.metadata import Metadata
 from zoo.media.picture import Picture, Storage
-from zoo.media.reading import decode_picture, read_picture
+from zoo.media.reading import decode_picture, picture_size, read_picture
 from zoo.media.writing import copy_picture, dropped, encode_picture, write_picture
 
 pillow_heif.register_heif_opener()
@@ -32,7 +32,7 @@ ALPHA = np.random.default_rng(0).integers(0, 256, (48, 64), dtype=np.uint8)
 def enhance(cli):
     def run(path, *options, suffix=None):
         out = path.with_name(f"out{suffix or path.suffix}")
-        status, _, errors = cli("enhance", path, "-o", out, *options)
+        status, _, errors = cli("enhance", path, "-o", out, "--force", *options)
         assert status == 0, errors
         return out
 
@@ -74,6 +74,7 @@ def test_a_picture_is_read_upright_and_stored_as_it_was(tmp_path, suffix, orient
     assert np.abs(picture.pixels - upright).mean() < 3
     assert np.abs(ImageOps.exif_transpose(Image.open(out)) - upright).mean() < 3
     assert (picture.orientation, read_picture(out).orientation) == (orientation, orientation)
+    assert picture_size(source) == upright.shape[1::-1]
     assert Image.open(out).size == Image.open(source).size
     assert_described(Image.open(out))
 

@@ -8,6 +8,7 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 from samples import scene
 
+from zoo.errors import ZooError
 from zoo.media.raw import CANON_UUID, raw_metadata
 from zoo.media.reading import decode_picture
 from zoo.media.writing import encode_picture
@@ -47,6 +48,11 @@ def test_raw_is_developed_as_shot_and_written_with_its_exif(orientation):
     assert np.abs(ImageOps.exif_transpose(result) - expected).mean() < 2.5
     assert (result.getexif()[Base.Make], Base.DNGVersion in result.getexif()) == ("Camera Co", False)
     assert decode_picture(encode_picture(picture, "TIFF")).format == "TIFF"
+
+
+def test_a_cut_raw_file_is_refused():
+    with pytest.raises(ZooError, match="cut short"):
+        decode_picture(dng(scene(96, 128))[:-20])
 
 
 def tags_of(values):
