@@ -29,9 +29,9 @@ def sample_window(maps: Tensor, window: Tensor, height: int, width: int) -> Tens
 
     left, top, across, down = window.unbind(1)
     with torch.autocast(maps.device.type, enabled=False):
-        wide = weights(left, across, width, maps.shape[3])[:, None] @ maps.float().permute(0, 2, 3, 1)
-        tall = weights(top, down, height, maps.shape[2]) @ wide.flatten(2)
-    return tall.unflatten(2, (width, maps.shape[1])).permute(0, 3, 1, 2)
+        tall = weights(top, down, height, maps.shape[2])[:, None] @ maps.float().contiguous()
+        wide = tall.flatten(1, 2) @ weights(left, across, width, maps.shape[3]).mT
+    return wide.unflatten(1, (maps.shape[1], height))
 
 
 def pixel_shuffle(features: Tensor) -> Tensor:
@@ -99,18 +99,19 @@ class Swift(Backbone):
     def decide(self, thumbnail: Tensor) -> Maps:
         raw, scalars, maps = self.guide(thumbnail, {"image": thumbnail})
         need, pivot = (2 * scalars[:, :1].float() + 2).sigmoid(), self.pivot * (1 + 0.2 * scalars[:, 1:].float())
-        log_gain, black, shoulder, hints = raw.float().split([3, 3, 1, HINTS], 1)
+        log_gain, black, shoulder, hints = raw.float().contiguous().split([3, 3, 1, HINTS], 1)
         gain = (need * MAX_LOG_GAIN * (log_gain / 3).tanh()).exp()
         offset = pivot * (1 - gain) + need * 0.1 * black * gain.sqrt()
         shoulder = (2 * shoulder - 1 - 4 * self.pivot).sigmoid() * (gain.mean(1, keepdim=True) - 1)
         curve = (F.interpolate(part, scale_factor=2.0, mode="bilinear") for part in (gain, offset, shoulder))
         shown = {"need": need, "gain": gain, "offset": offset, "preview": tone(F.avg_pool2d(thumbnail, 2), *curve)}
-        # ONNX Runtime broadcasts one channel over three interleaved ones ten times slower than it multiplies.
-        return maps | shown | {"_shoulder": shoulder.expand_as(gain), "_hints": hints}
+        return maps | shown | {"_shoulder": shoulder, "_hints": hints}
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
         window, (height, width) = context["window"], image.shape[2:]
+        # Arithmetic on three channels is quickest plane by plane, and convolutions with the channels last.
         curve = (sample_window(context[name], window, height, width) for name in ("gain", "offset", "_shoulder"))
-        lit = tone(image, *curve)
+        lit = tone(image.contiguous(), *curve).contiguous(memory_format=torch.channels_last)
         hints = sample_window(context["_hints"], window, height // 4, width // 4)
-        return torch.addcmul(lit, self.detail(4 * lit - 2, hints), context["need"] / 4), {}
+        correction = self.detail(4 * lit - 2, hints.contiguous(memory_format=torch.channels_last))
+        return torch.addcmul(lit, correction, context["need"] / 4), {}

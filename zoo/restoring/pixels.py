@@ -147,6 +147,6 @@ def _run_tile(
     engine: Engine, tile: np.ndarray, window: np.ndarray, decisions: Decisions, statistics: Any
 ) -> np.ndarray:
     values = engine.run(_as_rgb(to_float(tile)), window, decisions, statistics)
-    if not np.isfinite(values.sum()):
+    if not np.isfinite(values).all():
         raise ZooError("the model gave values that are not finite; its weights may be damaged")
     return values if tile.shape[2] == 3 else values.clip(0, 1) @ np.full((3, 1), 1 / 3, np.float32)

@@ -14,7 +14,7 @@ def even_sample(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     rows, columns = (
         spread(np.arange(count), count, side) for count, side in zip((height, width), pixels.shape, strict=False)
     )
-    return to_float(pixels[rows[:, None], columns])
+    return to_float(pixels[rows].take(columns, 1))
 
 
 def mosaic(pixels: np.ndarray, count: int, patch: int) -> np.ndarray:
