@@ -97,8 +97,8 @@ def _project_backward(gaussians: Any, view: Any, splats: Any, g: Any, out: Any, 
     turned, position, (fx, _, _), (fy, _, _) = camera
     count, basis, g_basis = harmonics.shape[1], np.zeros(16), np.zeros(16)
     for n in range(start, stop):
-        if splats[n, OPACITY] == 0:
-            continue
+        if g[n, OPACITY] == 0 and g[n, RED] == 0 and g[n, RED + 1] == 0 and g[n, RED + 2] == 0 and g[n, DEPTH] == 0:
+            continue  # out of the picture, or hidden
         g_opacities[n] = g[n, OPACITY]
         ray = mix(1.0, row(means, n), -1.0, position)
         (x, y, z), slope_x, slope_y, across, down = _screen_axes(ray, camera)

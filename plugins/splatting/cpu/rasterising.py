@@ -9,13 +9,15 @@ from torch.autograd.function import once_differentiable
 
 from zoo import Camera
 
+from .binning import bin_splats, gather_shares
 from .compiling import workers
-from .compositing import CHANNELS, bin_splats, composite, composite_backward, gather_shares
-from .projection import DEPTH, FIELDS, OPACITY, flatten, project, project_backward
+from .compositing import CHANNELS, composite, composite_backward
+from .lanes import WIDTH
+from .projection import FIELDS, flatten, project, project_backward
 
 
 def _arrays(tensors: tuple[Tensor, ...]) -> tuple[np.ndarray, ...]:
-    return tuple(each.detach().float().contiguous().numpy() for each in tensors)
+    return tuple(tensor.detach().float().contiguous().numpy() for tensor in tensors)
 
 
 class Rasterise(torch.autograd.Function):
@@ -25,25 +27,23 @@ class Rasterise(torch.autograd.Function):
     def forward(ctx: Any, camera: Camera, *gaussians: Tensor) -> tuple[Tensor, ...]:
         view, splats = flatten(camera), np.zeros((len(gaussians[0]), FIELDS), np.float32)
         project(_arrays(gaussians), view, splats, workers())
-        seen = np.flatnonzero(splats[:, OPACITY])
-        # Positive floats sort as their bits do. With the index below them, ties keep their order, as in gsplat.
-        order = np.sort(splats[seen, DEPTH].view(np.int32).astype(np.int64) << 32 | seen).astype(np.int32)
-        bins = bin_splats(splats, order, camera.height)
+        bins = bin_splats(splats, camera.height, workers())
         picture = torch.empty(CHANNELS, camera.height, camera.width, dtype=torch.float32)
-        composite(*bins, picture.numpy(), workers())
+        composite(bins.splats, bins.members, bins.starts, picture.numpy(), workers())
         ctx.save_for_backward(picture, *gaussians)
-        ctx.arrays = view, splats, order, bins
+        ctx.arrays = view, splats, bins
         return picture[:3], picture[3], picture[4]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, g_colour: Tensor, g_depth: Tensor, g_alpha: Tensor) -> tuple[Tensor | None, ...]:
-        view, splats, order, (ordered, members, starts) = ctx.arrays
+        view, splats, bins = ctx.arrays
         picture, *gaussians = _arrays(ctx.saved_tensors)
         g_picture = torch.cat([g_colour, g_depth[None], g_alpha[None]]).contiguous().numpy()
-        shares, g_splats = np.empty((len(members), FIELDS), np.float32), np.zeros_like(splats)
-        composite_backward(ordered, members, starts, picture, g_picture, shares, workers())
-        gather_shares(shares, order[members], g_splats)
-        gradients = tuple(torch.zeros(each.shape, dtype=torch.float32) for each in gaussians)
+        shares = torch.empty(len(bins.members), WIDTH, dtype=torch.float32).numpy()
+        composite_backward(bins.splats, bins.members, bins.starts, picture, g_picture, shares, workers())
+        g_splats = np.zeros_like(splats)
+        gather_shares(shares, bins.first_shares, bins.order, g_splats, workers())
+        gradients = tuple(torch.zeros(array.shape, dtype=torch.float32) for array in gaussians)
         project_backward(tuple(gaussians), view, splats, g_splats, _arrays(gradients), workers())
         return None, *gradients

@@ -75,24 +75,24 @@ def _strip(output: Any, target: Any, top: int, bottom: int, share: float, gradie
     start, count = (top - first) * width, (bottom - top) * width
     for plane in (2, 4, 5):
         _blur(planes[plane], start, count, width)
-    pull, distance = (1 - share) / (height * width), filled(0)
+    l1_slope, distance = (1 - share) / (height * width), filled(0)
     for at in range(start, start + count, WIDTH):
         a, b = load(x, at), load(y, at)
         sign = choose(a, b, 1, choose(b, a, -1, 0))
-        store(y, at, load(mean_x, at) - load(squares, at) * a + load(product, at) * b + sign * pull)
+        store(y, at, load(mean_x, at) - load(squares, at) * a + load(product, at) * b + sign * l1_slope)
         distance += choose(start + count - at, counting(), sign * (a - b), 0)
     for row in range(top, bottom):
         for column in range(width):
             gradient[row, column] = y[np.uint64((row - first) * width + column)]
-    return pull * total(distance) + scale * similarity
+    return l1_slope * total(distance) + scale * similarity
 
 
 @parallel
 def _compare(output: Any, target: Any, share: float, gradient: Any, losses: Any, workers: int) -> None:
     height, strips = output.shape[1], losses.shape[1]
     for worker in prange(workers):
-        for job in range(worker, losses.size, workers):
-            plane, strip = job // strips, job % strips
+        for task in range(worker, losses.size, workers):
+            plane, strip = task // strips, task % strips
             top, bottom = height * strip // strips, height * (strip + 1) // strips
             losses[plane, strip] = _strip(output[plane], target[plane], top, bottom, share, gradient[plane])
 
@@ -102,7 +102,7 @@ class Compare(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, output: Tensor, target: Tensor, share: float) -> Tensor:
-        planes = [each.detach().float().contiguous().numpy() for each in (output, target)]
+        planes = [tensor.detach().float().contiguous().numpy() for tensor in (output, target)]
         gradient = torch.empty(output.shape, dtype=torch.float32)
         losses = np.empty((len(output), -(-output.shape[1] // STRIP)))
         _compare(*planes, share, gradient.numpy(), losses, workers())
