@@ -22,13 +22,18 @@ class MeridGS(Pipeline):
     splat_references: bool = True
     adaptation: Annotated[float, Field(ge=0, lt=1)] = 0.0
     enhance: Literal["views", "renders"] = "views"
+    auto_exposure: bool = False
     splatter: Slot[Splatter] = Slot(AdamSplatter)
+
+    @property
+    def learns_from_references(self) -> bool:
+        return bool(self.head and self.references)
 
     def fit(self, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
         # Here, so that checking a recipe loads nothing that only a scene needs.
         from zoo.scenes import read_photo, read_reference
 
-        from .exposure import one_exposure
+        from .exposure import equalised, exposure_curve, was_dark
         from .lighting import fitted_head, lines_up
 
         shots = job.shots
@@ -36,10 +41,12 @@ class MeridGS(Pipeline):
         targets = [job.target(shot) for shot in shots]
         references = {n: job.target(shots[n], read_reference(shots[n])) for n in referenced}
         if self.enhance == "views":
-            targets = one_exposure(targets, job)
+            targets = equalised(targets, job)
         head = unchanged
         if self.head and references:
             head = fitted_head(self.head, [targets[n] for n in references], list(references.values()), self.head_steps)
+        elif self.auto_exposure and enhance is not unchanged and was_dark(shots):
+            head = exposure_curve(targets)
 
         if self.enhance == "renders":
             photos = {n: read_photo(path, self.pixels).pixels for n in splatted if (path := shots[n].photo)}
@@ -49,7 +56,7 @@ class MeridGS(Pipeline):
         targets = [target.changed(head) for target in targets]
         for n, reference in references.items():
             if self.splat_references and lines_up(reference, targets[n]):
-                targets[n] = reference  # which has less noise
+                targets[n] = reference._replace(trusted=True)  # which has less noise
         return self.splat([targets[n] for n in splatted], job), unchanged
 
     def _split(self, job: Job) -> tuple[list[int], list[int]]:

@@ -5,6 +5,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zoo import Rendering, Target, Tensors
+from zoo.ops import bilinear_weights
+
+LIGHT_CELLS = 5  # a side
 
 
 def compared(rendering: Rendering, target: Target, relight: float, background: Tensor) -> Tensors:
@@ -24,10 +27,13 @@ def compared(rendering: Rendering, target: Target, relight: float, background: T
 def _light_gains(wanted: Tensor, drawn: Tensor, valid: Tensor, share: float) -> Tensor:
     """Gains that take out a smooth difference, such as the photographer's shadow, which only fog could explain."""
     ours, theirs = (
-        F.adaptive_avg_pool2d(picture[None, :, ::4, ::4] * valid[::4, ::4], 5) + 0.05 for picture in (drawn, wanted)
+        F.adaptive_avg_pool2d(picture[None, :, ::4, ::4] * valid[::4, ::4], LIGHT_CELLS) + 0.05
+        for picture in (drawn, wanted)
     )
     gains = (ours / theirs).clamp(0.75, 1.33) ** share
-    return F.interpolate(gains, wanted.shape[1:], mode="bilinear")[0]
+    cells = torch.arange(LIGHT_CELLS).to(gains)
+    down, across = (bilinear_weights((torch.arange(side).to(gains) + 0.5) / side, cells) for side in valid.shape)
+    return down @ gains[0] @ across.T  # several times quicker than interpolating
 
 
 def _log_depths(drawn: Tensor, target: Target) -> Tensors:

@@ -13,7 +13,7 @@ FEW_SEEN = 20  # points, under which they say little of a view
 VIEWS = 64
 CELLS = 24
 BEFORE = 0.8  # the share of the way to a point that a view saw, up to which nothing can be
-AROUND = 0.4  # and, in any direction, of the way to the nearest of them
+NEAR = 0.4  # and, anywhere in the picture, of the way to the nearest of them
 
 
 class FreeSpace:
@@ -24,17 +24,17 @@ class FreeSpace:
             nearest = torch.zeros(CELLS**2).scatter_reduce(
                 0, _cells(places[inside]), depths[inside], "amin", include_self=False
             )
-            self.views.append((target.camera, BEFORE * nearest, target.camera.position, AROUND * depths.quantile(0.03)))
+            self.views.append((target.camera, BEFORE * nearest, NEAR * depths.quantile(0.03)))
 
     @torch.no_grad()
     def holds(self, gaussians: Gaussians) -> Tensor:
         """[N]. It takes two views to say that a Gaussian hides a point, since a point may be wrong."""
-        means, sizes = gaussians.means.cpu(), gaussians.scales.amax(1).cpu()
+        means = gaussians.means.cpu()
         votes = torch.zeros(len(means))
-        for camera, limits, position, radius in self.views:
+        for camera, limits, near in self.views:
             places, depths, inside = camera.project(means)
             votes += inside & (depths < limits[_cells(places)])
-            votes += 2 * ((means - position).norm(dim=1) - 1.5 * sizes < radius)
+            votes += 2 * (inside & (depths < near))
         return (votes >= 2).to(gaussians.means.device)
 
 

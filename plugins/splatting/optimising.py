@@ -17,8 +17,9 @@ from .splatter import AdamSplatter
 
 log = logging.getLogger("zoo")
 
-# Until these shares of the budget, Gaussians multiply, and Gaussians are pruned.
-GROWING, PRUNING = 0.7, 0.9
+# Until these shares of the budget, colours are the same from every side, Gaussians multiply, and Gaussians are pruned.
+FLAT, GROWING, PRUNING = 0.25, 0.7, 0.9
+TRUSTED_TURNS = 2  # in an epoch
 SEEDED = 0.15  # the share of the cap on Gaussians that a scene starts with
 REFINE_EVERY = 100
 SMALLEST_SIDE = 32  # of a picture that is worth downscaling
@@ -33,6 +34,7 @@ class Optimisation(Loop):
         self.splatter, self.job, self.settings = splatter, job, settings
         self.objective, self.densifier = Objective(settings.losses, job.device), splatter.densifier.build()
         self.targets = targets
+        self.turns = [n for n, target in enumerate(targets) for _ in range(TRUSTED_TURNS if target.trusted else 1)]
         self.halved = [
             target.downscaled(2) if min(target.valid.shape) >= SMALLEST_SIDE else target for target in targets
         ]
@@ -57,10 +59,10 @@ class Optimisation(Loop):
 
     def step(self) -> None:
         progress, coarse = self.progress, self.progress < self.splatter.coarse
-        if not coarse:
+        if progress >= FLAT:
             self.splats.raise_degree(self.settings.degree)
-        epoch, place = divmod(self.record.step, len(self.targets))
-        number = np.random.default_rng(epoch).permutation(len(self.targets))[place]
+        epoch, place = divmod(self.record.step, len(self.turns))
+        number = np.random.default_rng(epoch).permutation(self.turns)[place]
         self.fit_view((self.halved if coarse else self.targets)[number], progress)
         if progress < PRUNING and (self.record.step + 1) % REFINE_EVERY == 0:
             self.splats.prune(self.free_space.holds(self.splats.gaussians()))
@@ -72,7 +74,8 @@ class Optimisation(Loop):
         """Draw it, compare, and move the Gaussians."""
         rendering = self.job.renderer.render(self.splats.gaussians(), target.camera)
         background = torch.rand(3, generator=torch.Generator().manual_seed(self.record.step))
-        terms = self.objective(compared(rendering, target, self.splatter.relight, background))
+        relight = 0 if target.trusted else self.splatter.relight
+        terms = self.objective(compared(rendering, target, relight, background))
         loss = torch.stack(list(terms.values())).sum()
         if not loss.isfinite():
             raise ZooError("the loss is not finite; the run keeps its last good checkpoint")

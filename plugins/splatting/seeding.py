@@ -17,6 +17,8 @@ from .free_space import FEW_SEEN
 VIEWS = 32  # at most, that lend their colours and pixels
 REACH = 1.6  # how far the backdrop goes, where a picture spans -1 to 1
 BACKDROP_CELLS = 16
+RECEDING = 3  # how many times as deep a seed may go, for each half picture that it lies from the points
+SIZE, OPACITY = 0.7, 0.3  # of a seed; its size is a share of the gap to its neighbours
 HULL_DEPTHS = 48  # tried along a ray, to find where it is inside every silhouette
 
 
@@ -51,7 +53,7 @@ def seed(targets: Sequence[Target], points: Tensor, depth: float, extra: int) ->
     if not len(means):
         raise ZooError("the masks or the transparency hide every pixel; a mask is white where the photo counts")
     gaps = torch.from_numpy(KDTree(means).query(means, [2, 3, 4])[0]).float().square().mean(1).sqrt()
-    seeds = _blobs(means, gaps.clamp(1e-4 * depth, 0.1 * depth), colours, opacity=0.2)
+    seeds = _blobs(means, SIZE * gaps.clamp(1e-4 * depth, 0.1 * depth), colours, OPACITY)
     return Gaussians(*(torch.cat(pair) for pair in zip(seeds, backdrop, strict=True)))
 
 
@@ -102,10 +104,10 @@ def _blobs(means: Tensor, sizes: Tensor, colours: Tensor, opacity: float) -> Gau
 
 
 def _depths(target: Target, points: Tensor, places: Tensor, fallback: float) -> Tensor:
-    """The median depth of the points that the view sees nearest to each place; far from them, perhaps deeper."""
+    """The median depth of the points that the view sees nearest to each place; far from them, deeper."""
     seen, depths, inside = target.camera.project(target.points if len(target.points) >= FEW_SEEN else points)
     if inside.sum() < 5:
         return fallback * torch.logspace(-0.25, 0.25, len(places))
     gaps, nearest = KDTree(seen[inside]).query(places, 5)
-    further = 1 + 1.5 * gaps[:, 0] * np.random.default_rng(0).random(len(gaps))
+    further = 1 + RECEDING * gaps[:, 0] * np.random.default_rng(0).uniform(0.5, 1, len(gaps))
     return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * further).float()

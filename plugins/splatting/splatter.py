@@ -19,7 +19,7 @@ class AdamSplatter(Splatter):
     """
 
     densifier: Slot[Densifier] = Slot(LongestAxisSplit)
-    coarse: Share = 0.35
+    coarse: Share = 0.6
     relight: Share = 0.8
     prune_fog: bool = True
 

@@ -12,5 +12,5 @@ scene:
   losses:
     photometric: {type: Photometric, ssim: 0.2}
     depth: {type: L1, weight: 0.02, between: [[log_depth, log_point_depth]]}
-  steps: 3000
+  steps: 1800
   splatter: {type: AdamSplatter, densifier: LongestAxisSplit}

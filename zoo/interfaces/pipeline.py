@@ -30,7 +30,7 @@ class Shot:
     """A view with its photo, the bright reference of it, and the photo enhanced: upright [3,h,w], and downscaled.
 
     seen: the indices of the job's points that the photo is known to show.
-    mask: [h,w], False where the photo is to be ignored; it was read from `mask_file`.
+    mask: [h,w], False where the photo is to be ignored.
     alpha: [h,w], if the photo has transparency. `enhanced` is then over black.
     """
 
@@ -41,7 +41,6 @@ class Shot:
     seen: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     mask: Tensor | None = None
     alpha: Tensor | None = None
-    mask_file: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +92,11 @@ class Pipeline(Component, ABC):
     @abstractmethod
     def fit(self, job: Job, enhance: Transform) -> tuple[Gaussians, Transform]:
         """The scene, and what to do to each picture that is drawn of it."""
+
+    @property
+    def learns_from_references(self) -> bool:
+        """If not, they are only scored against, and have no say in which model enhances the views."""
+        return False
 
     def splat(self, targets: Sequence[Target], job: Job) -> Gaussians:
         if self.splatter is None:

@@ -22,6 +22,7 @@ class Target(NamedTuple):
     valid: Tensor  # [H,W]: where the photo has pixels, and no mask hides them
     points: Tensor  # [P,3]: those that the photo is known to show
     alpha: Tensor | None = None  # [H,W], if the photo has transparency
+    trusted: bool = False  # its light is the scene's own, and the views that are not trusted give way to it
 
     @classmethod
     def of(
@@ -36,9 +37,7 @@ class Target(NamedTuple):
         camera = view.pinhole((photo.shape[2], photo.shape[1]))
         picture, valid = view.undistort(photo.float(), camera)
         if mask is not None:
-            # Resampling smears what is masked over the pixels next to it.
-            hidden = F.max_pool2d((~mask)[None].float(), 5, 1, 2)
-            valid = valid & (view.undistort(hidden, camera)[0][0] < 0.5)
+            valid = valid & (view.undistort(mask[None].float(), camera)[0][0] > 0.5)
         if alpha is not None:
             alpha = view.undistort(alpha[None].float(), camera)[0][0].clamp(0, 1).half()
         return cls(camera, picture.half(), valid, torch.zeros(0, 3) if points is None else points, alpha)
@@ -58,7 +57,8 @@ class Target(NamedTuple):
         pose, intrinsics, width, height = self.camera
         camera = Camera(pose, intrinsics / torch.tensor([[factor], [factor], [1]]), width // factor, height // factor)
         alpha = None if self.alpha is None else pooled(self.alpha[None])[0].half()
-        return Target(camera, pooled(self.picture).half(), pooled(self.valid[None])[0] > 0.999, self.points, alpha)
+        valid = pooled(self.valid[None])[0] > 0.999
+        return self._replace(camera=camera, picture=pooled(self.picture).half(), valid=valid, alpha=alpha)
 
     def colours_in(self, places: Tensor) -> Tensor:
         """[P,3] at places [P,2], which span -1 to 1: the subject's, averaged over the noise, or NaN away from it."""
