@@ -1,6 +1,6 @@
 """Time one full training step of a scene: python benchmarks/splatting.py [RUN_OR_PLY ...]
 
-A step is projection, harmonics of degree 3, compositing, L1 and D-SSIM, their gradients and Adam, at lom_chair's cameras.
+A step is projection, SH of degree 3, compositing, L1 and D-SSIM, their gradients and Adam, at lom_chair's cameras.
 """
 
 import sys

@@ -47,7 +47,7 @@ scene:
       between:
       - [log_depth, log_point_depth]
       weight: 0.02
-  steps: 3000
+  steps: 1800
   splatter:
     type: AdamSplatter
     densifier: {type: LongestAxisSplit}

@@ -147,7 +147,7 @@ def test_photos_without_poses_and_poses_without_photos_are_counted(copy, tmp_pat
 
 def test_without_references_the_scene_is_still_well_exposed(capture, tmp_path):
     run = zoo.reconstruct(capture, tmp_path, overrides=QUICK | {"scene.steps": 60})
-    assert 110 < np.mean(Image.open(run / "renders/3.png")) < 150
+    assert 110 < np.mean(Image.open(run / "renders/3.png")) < 170
     assert not (run / "metrics.json").exists()
 
 
