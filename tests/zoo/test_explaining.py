@@ -22,7 +22,7 @@ FIGURES = {
 def test_each_papers_figures_are_drawn_at_one_size(name, size, tmp_path):
     pictures = zoo.explain(name, save(tmp_path / "a.png", dark(*size)))
     assert {caption.partition(":")[0] for caption in pictures} >= {"photo", "result", *FIGURES[name]}
-    assert len({(each.shape, each.dtype) for each in pictures.values()}) == 1
+    assert len({(picture.shape, picture.dtype) for picture in pictures.values()}) == 1
 
 
 def test_the_command_writes_beside_the_photo_and_replaces_nothing(cli, tmp_path):
@@ -30,6 +30,31 @@ def test_the_command_writes_beside_the_photo_and_replaces_nothing(cli, tmp_path)
     assert cli("explain", photo, "-m", "merid")[:2] == (0, f"{tmp_path / 'a_explained.png'}\n")
     assert Image.open(tmp_path / "a_explained.png").width > 1000
     assert "already exists" in cli("explain", photo)[2]
+    assert "the photo itself" in cli("explain", photo, "-o", photo, "--overwrite")[2]
+
+
+class Mapped(zoo.Backbone):
+    def predict(self, image, context):
+        ripple = 1e-3 * torch.rand_like(image[:, :1])
+        ramp = torch.linspace(0, 1, image.shape[3]).expand_as(ripple)
+        return image, {
+            "gain": 3 + ripple,
+            "glow": 40 + ripple,
+            "transmission": ramp,
+            "need": torch.full((1,) * 4, 0.8166),
+        }
+
+
+def test_maps_have_plain_captions_and_a_key_and_a_constant_one_looks_constant(tmp_path):
+    pictures = zoo.explain(Mapped(), save(tmp_path / "a.png", dark(200, 400)))
+    (gain, even), (_, unknown), (transmission, ramp), (need, _) = list(pictures.items())[2:]
+    assert (gain, need) == (
+        "gain: how many times each part is amplified, 3.0x nearly everywhere",
+        "need: how much of the full correction the photo needs, 82%",
+    )
+    assert transmission.endswith("through the haze, from 9% to 91%")
+    assert max(np.ptp(picture[:200], (0, 1)).max() for picture in (even, unknown)) <= 4
+    assert np.abs(ramp[208].astype(int) - ramp[100]).max() <= 4  # the key under a ramp is that ramp
 
 
 def test_the_attention_that_is_drawn_is_the_one_that_is_used():
@@ -44,7 +69,7 @@ def test_the_attention_that_is_drawn_is_the_one_that_is_used():
 
 def test_the_splatted_field_is_the_mean_of_the_weighted_gaussians():
     gaussians = place_gaussians(torch.randn(1, 6, 4, 5), torch.tensor(2.0), {})
-    (x, y), (a, b, c), (opacity,) = (each[0].numpy() for each in gaussians.values())
+    (x, y), (a, b, c), (opacity,) = (part[0].numpy() for part in gaussians.values())
     dx, dy = -0.4 - x, 0.25 - y  # from the pixel in row 2 and column 1
     expected = (opacity * np.exp(-(a * dx**2 + 2 * b * dx * dy + c * dy**2) / 2)).mean()
     assert splatted_field(*gaussians.values())[0, 0, 2, 1] == pytest.approx(expected, abs=1e-4)
