@@ -15,8 +15,8 @@ from PIL import Image
 from zoo import catalogue
 from zoo.errors import listed
 from zoo.models.layout import GRAPH_FILES
-from zoo.recipes.inheritance import RECIPE_FILE, resolve
 from zoo.page.visit import Drop, Restoration, Run
+from zoo.recipes.inheritance import RECIPE_FILE, resolve
 from zoo.restoring.batch import Outcome
 
 AUTOMATIC = "Automatic: dark, hazy or fine"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ PROBE_SIDE, PROBE_SECONDS = 128, 0.25  # the size at which the model is tried, a
 CUT_STEP = 0.12  # the least mean change of log level at a cut
 CUT_CONTRAST, CUT_REACH = 3, 4  # how many times greater it is than most changes within so many frames
 BLACK = 1.5 / 255  # a dim frame whose parts differ by less is black
+LETTERS = 30 / 255  # a title is mostly black, and most of the rest is brighter than this
 DIM = 10 / 255  # a fade goes below this level
 FADE_DEPTH = 4  # and to a level so many times lower than its shot's
 FADE_PAUSE = 0.35  # the seconds without a rise of FADE_RISE after which it has ended
@@ -31,7 +32,7 @@ BAR_FLAT, BAR_FOUND = 0.9, 0.2  # the least shares of a shot in which a bar is f
 class Cue(NamedTuple):
     """How to restore one frame.
 
-    shot: its number. content: the part inside the shot's bars. fade: from 0, black, to 1, not faded.
+    shot: its number. content: the part inside the shot's bars. fade: from 0, leave it alone, to 1, not faded.
     ceiling: see `effect_ceilings`; None for a shot that is all fade.
     """
 
@@ -45,6 +46,7 @@ class _Probe(NamedTuple):
     size: Box
     content: Box
     flat: list[bool]  # whether each outermost line is, in the order of a Box
+    title: bool
     effect: np.ndarray
 
 
@@ -78,7 +80,10 @@ def _probe(engine: Engine, pixels: np.ndarray, options: Options) -> _Probe:
     restored = restore_pixels(engine, small, replace(options, tile=None, tta=False), content=Box.whole(small))
     lines = (to_float(line) for line in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]))
     flat = [np.abs(line - np.median(line, 0)).mean() < BLACK for line in lines]
-    return _Probe(Box.whole(pixels), content, flat, effect_by_tone(cell_means(small), cell_means(restored)))
+    levels = to_float(small[..., 1])
+    black, bright = (levels < BLACK).mean(), (levels > LETTERS).mean()
+    title = black > 0.5 and bright > 1 - black - bright
+    return _Probe(Box.whole(pixels), content, flat, title, effect_by_tone(cell_means(small), cell_means(restored)))
 
 
 def find_cuts(steps: np.ndarray) -> np.ndarray:
@@ -122,6 +127,9 @@ def _cues(times: np.ndarray, fades: np.ndarray, starts: np.ndarray, probes: dict
     for shot, (start, stop) in enumerate(pairwise([*starts, len(times)])):
         seen = [number for number in range(start, stop) if number in probes]
         unfaded = [number for number in seen if fades[number] == 1]
+        if seen and all(probes[number].title for number in unfaded or seen):
+            yield from repeat(Cue(shot, None, 0, None), stop - start)
+            continue
         content = _shot_content([probes[number] for number in unfaded or seen]) if seen else None
         if not unfaded:
             yield from (Cue(shot, content, float(fade), None) for fade in fades[start:stop])

@@ -66,6 +66,15 @@ def test_a_fade_stays_a_fade_and_black_stays_black(tmp_path, model, pixels, end)
     assert result[shares == 0].max(initial=0) <= 2
 
 
+def test_a_title_keeps_its_black_ground(tmp_path):
+    title = np.zeros_like(DARK)
+    title[40:56, 20:100][:, np.arange(80) % 8 < 2] = 160
+    source = write_clip(tmp_path / "a.mp4", [title] * 5 + [DARK] * 5)
+    result = pixels_of(restored(source))
+    assert np.abs(result - pixels_of(source))[:5].mean() < 0.2
+    assert result[5:].mean() > 3 * DARK.mean()
+
+
 def test_a_light_that_goes_out_is_no_fade(tmp_path):
     source = write_clip(tmp_path / "a.mp4", scaled(GOOD, [1] * 8 + [0.4] + [0.08] * 12), rate=10)
     assert means(restored(source))[-10:].min() > 50
