@@ -116,8 +116,8 @@ def _orientation(properties: list[bytes]) -> int:
 
 
 def _turns(orientation: int) -> list[bytes]:
-    mirrors = [], [atom(b"imir", b"\0")], [atom(b"imir", b"\1")]
-    rotations = [], *([atom(b"irot", bytes([angle]))] for angle in (1, 2, 3))
+    mirrors = [[], [atom(b"imir", b"\0")], [atom(b"imir", b"\1")]]
+    rotations = [[], *([atom(b"irot", bytes([angle]))] for angle in (1, 2, 3))]
     choices = sorted((rotation + mirror for rotation, mirror in product(rotations, mirrors)), key=len)
     return next(choice for choice in choices if _orientation(choice) == orientation)
 

@@ -135,12 +135,13 @@ def _fixed(tag: bytes | memoryview, start: int, count: int) -> np.ndarray:
 def _curve(tag: bytes | memoryview) -> Curve:
     if tag[:4] == b"para":
         kind = int.from_bytes(tag[8:10])
-        g, a, b, c, d, e, f = [*_fixed(tag, 12, PARAMETERS[kind]), *[1, 0, 0, 0, 0, 0][PARAMETERS[kind] - 1 :]]
+        given = _fixed(tag, 12, PARAMETERS[kind]).tolist()
+        g, a, b, c, d, e, f = given + [1, 1, 0, 0, 0, 0, 0][len(given) :]
         return partial(_parametric, g, a, b, *((0, 0, c, c) if kind == 2 else (c, d, e, f)))
     table = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
     if len(table) < 2:
         return partial(_parametric, table[0] / 256 if len(table) else 1, 1, 0, 0, 0, 0, 0)
-    return partial(np.interp, xp=np.linspace(0, 1, len(table)), fp=table / 65535)
+    return lambda signal: np.interp(signal, np.linspace(0, 1, len(table)), table / 65535)
 
 
 def _parametric(g: float, a: float, b: float, c: float, d: float, e: float, f: float, x: np.ndarray) -> np.ndarray:

@@ -112,8 +112,8 @@ def encode(picture: Picture, quality: int) -> bytes:
         lines = bands[top : top + rows]
         if predicted:
             lines = np.concatenate([lines[:, :1], lines[:, 1:] - lines[:, :-1]], 1)
-        lines = np.ascontiguousarray(lines, lines.dtype.newbyteorder(order))
-        return deflated(lines) if compressed else lines.data.cast("B") if order == "<" else lines.tobytes()
+        lines = np.ascontiguousarray(lines, order + lines.dtype.str[1:])
+        return deflated(lines) if compressed else lines.reshape(-1).view(np.uint8).data
 
     strips = in_parallel(strip, range(0, height, rows))
     sizes = [len(strip) for strip in strips]

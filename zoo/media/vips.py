@@ -26,8 +26,9 @@ def vips_errors(problem: str) -> Iterator[None]:
         raise ZooError(f"{problem} ({detail})") from None
 
 
-def load(loader: str, content: bytes, fail_on: str = "error", **options: Any) -> pyvips.Image:
-    image = pyvips.Operation.call(f"{loader}load_buffer", content, access="sequential", fail_on=fail_on, **options)
+def load(loader: str, content: bytes, **options: Any) -> pyvips.Image:
+    options = {"access": "sequential", "fail_on": "error"} | options
+    image = pyvips.Operation.call(f"{loader}load_buffer", content, **options)
     check_size(image.width, image.height)
     if image.format not in TYPES:
         raise ZooError(f"pixels of type {image.format} are not a photo's; save it with 8 or 16 bits")

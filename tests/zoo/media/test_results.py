@@ -13,6 +13,7 @@ from zoo.media.metadata import Metadata
 from zoo.media.picture import Picture, Storage
 from zoo.media.reading import read_picture
 from zoo.media.writing import write_picture
+from zoo.ops.pixels import to_float
 from zoo.restoring.photo import map_photo
 
 P3 = pyvips.Image.black(1, 1, bands=3).icc_transform("p3", input_profile="srgb").get("icc-profile-data")
@@ -42,7 +43,7 @@ def test_save_writes_what_the_command_writes(model, cli, tmp_path, before, after
     command, python = (read_picture(tmp_path / f"{name}{after}") for name in ("command", "python"))
     assert (python.metadata, python.orientation, python.metadata.icc) == (command.metadata, 6, P3)
     assert python.original.pixels.dtype == command.original.pixels.dtype
-    assert np.abs(python.pixels / 257 - command.pixels / 257).mean() < 1
+    assert np.abs(to_float(python.pixels) - to_float(command.pixels)).mean() < 1 / 255
 
 
 def test_the_result_is_still_an_upright_pil_image(model, tmp_path):
@@ -66,7 +67,7 @@ def test_an_edit_is_saved(model, tmp_path, deep):
         result.paste(0, (0, 0, 8, 8))
     result.save(tmp_path / "b.png")
     saved = read_picture(tmp_path / "b.png")
-    assert (saved.pixels[:8, :8].max(), saved.pixels[8:].mean() > 10_000, saved.metadata.icc) == (0, True, P3)
+    assert (saved.pixels[:8, :8].max(), to_float(saved.pixels[8:]).mean() > 0.15, saved.metadata.icc) == (0, True, P3)
 
 
 def test_bytes_and_file_objects_give_what_a_path_gives(model, tmp_path):
