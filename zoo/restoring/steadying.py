@@ -1,5 +1,8 @@
 """Keeping restored video steady: no flicker from frame to frame, and an exposure that only drifts within a shot."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from zoo.ops.pixels import peak
@@ -10,6 +13,7 @@ HELD_CELLS = 6  # along each side, where its level is held
 SLOWEST = 0.04  # the share of a new frame that a still cell takes in
 QUICKEST_AT = 0.15  # the relative change of the input at which a cell follows at once
 FLOOR = 0.02  # keeps ratios steady near black
+BAND = 24  # rows
 
 TONES = 8  # input levels, evenly spaced in their logarithm, at which the model's effect is followed
 FEWEST = 0.02  # the share of a frame that a tone must cover to be measured
@@ -53,13 +57,21 @@ class Steadier:
         return (self.levels[1] + 1e-3) / (now[1] + 1e-3)
 
 
-def stretch(cells: np.ndarray, over: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`cells` stretched bilinearly `over` a picture [H,W,C], as two factors whose product is [H,W*C]."""
-    down, across = (
-        bilinear_weights((np.arange(side) + 0.5) / side, np.arange(count)).astype(np.float32)
-        for side, count in zip(over.shape[:2], cells.shape, strict=False)
-    )
-    return down, (across @ cells).reshape(len(cells), -1)
+def stretched(cells: np.ndarray, over: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """`cells` stretched bilinearly `over` a picture, in bands of rows that stay in the cache.
+
+    Not a matrix product: for one of this size BLAS starts threads, which then spin on the model's cores.
+    """
+    height, width = over.shape[:2]
+    across = bilinear_weights((np.arange(width) + 0.5) / width, np.arange(cells.shape[1])).astype(np.float32) @ cells
+    slopes = np.diff(across, axis=0, append=across[-1:])
+    places = ((np.arange(height, dtype=np.float32) + 0.5) / height * len(cells) - 0.5).clip(0, len(cells) - 1)
+    tops = np.union1d(np.arange(0, height, BAND), np.flatnonzero(np.diff(places.astype(int))) + 1)
+    for top, bottom in pairwise([*tops, height]):
+        cell = int(places[top])
+        band = (places[top:bottom, None, None] - cell) * slopes[cell]
+        band += across[cell]
+        yield slice(top, bottom), band
 
 
 def effect_by_tone(before: np.ndarray, after: np.ndarray) -> np.ndarray:

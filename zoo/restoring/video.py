@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
@@ -19,12 +21,12 @@ from zoo.ops.pixels import from_float, to_float
 from zoo.restoring.borders import Box
 from zoo.restoring.options import Options
 from zoo.restoring.pixels import restore_pixels
-from zoo.restoring.steadying import Steadier, allowed_share, cell_means, stretch
+from zoo.restoring.steadying import Steadier, allowed_share, cell_means, stretched
 from zoo.restoring.timeline import Cue, survey_clip
 
 SURVEY_SHARE = 0.1  # of the progress bar
-READ_AHEAD = 2  # frames
-BAND = 32  # rows that are steadied together, so that they stay in the cache
+PIXELS_AT_ONCE = 12_000_000  # of the frames that the model works on side by side
+TILE = 720  # larger than a photo's, so that less is spent on margins
 
 
 def restore_video(
@@ -47,7 +49,13 @@ def restore_video(
         return rewrite_video(source, target, None, report, strip_location, draft)
     with open_clip(source) as clip:
         cues = survey_clip(engine, clip, options, lambda share: report(SURVEY_SHARE * share))
-    restored = partial(_restored, engine, options, cues)
+    # A frame to each core is quicker than a tile to each, where one core always waits for the other's last.
+    at_once = min(engine.workers, max(PIXELS_AT_ONCE // (clip.first.width * clip.first.height), 1))
+    engine = copy(engine)
+    engine.workers = -(-engine.workers // at_once)
+    if not engine.tiling.blend:  # its tiles are exact, so their size changes nothing
+        options = replace(options, tile=options.tile or max(TILE, engine.tiling.size))
+    restored = partial(_restored, engine, options, cues, at_once)
     return rewrite_video(
         source, target, restored, lambda share: report(SURVEY_SHARE + (1 - SURVEY_SHARE) * share), strip_location, draft
     )
@@ -62,7 +70,7 @@ class _Raw(NamedTuple):
 
 
 def _restored(
-    engine: Engine, options: Options, cues: Iterator[Cue], frames: Iterator[ClipFrame]
+    engine: Engine, options: Options, cues: Iterator[Cue], at_once: int, frames: Iterator[ClipFrame]
 ) -> Generator[tuple[ClipFrame, np.ndarray | None], None, None]:
     waiting = deque[tuple[ClipFrame, Cue, Steadier, Future[_Raw] | None]]()
     shot, steadier = -1, Steadier()
@@ -73,14 +81,14 @@ def _restored(
 
     # In a damaged recording, this pass may make out a frame more than the survey did.
     cues = chain(cues, repeat(Cue(-1, None, 1, None)))
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(at_once) as pool:
         for frame, cue in zip(frames, cues, strict=False):
             if cue.shot != shot:
                 shot, steadier = cue.shot, Steadier()
             cue = cue._replace(content=cue.content or Box.whole(frame.pixels))
             raw = pool.submit(_run, engine, options, frame.pixels, cue) if cue.fade else None
             waiting.append((frame, cue, steadier, raw))
-            if len(waiting) > READ_AHEAD:
+            if len(waiting) > at_once + 1:
                 yield finished()
         while waiting:
             yield finished()
@@ -96,15 +104,11 @@ def _run(engine: Engine, options: Options, pixels: np.ndarray, cue: Cue) -> _Raw
 
 def _steadied(pixels: np.ndarray, cue: Cue, steadier: Steadier, raw: _Raw) -> np.ndarray:
     gain = steadier.gain(raw.before, raw.after)
-    down, across = stretch(gain, raw.after)
-    steady = raw.after * (down @ across).reshape(raw.after.shape)
+    steady = raw.after * np.concatenate([band for _, band in stretched(gain, raw.after)])
     share = 1.0 if cue.ceiling is None else allowed_share(raw.before, steady, cue.ceiling)
     result = pixels.copy()
     inside = cue.content.of(result)
-    down, across = stretch(gain * (share * cue.fade), inside)
-    for top in range(0, len(inside), BAND):
-        rows = slice(top, top + BAND)
-        values = (down[rows] @ across).reshape(inside[rows].shape)
+    for rows, values in stretched(gain * (share * cue.fade), inside):
         values *= raw.values[rows]
         if share < 1:
             values += (1 - share) * to_float(inside[rows])
