@@ -2,21 +2,22 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 import zoo
 from zoo.cli.options import MODEL_HELP, Device, Json, Model, Overrides, Overwrite, Tta
-from zoo.cli.tables import print_table
+from zoo.errors import ZooError
 from zoo.files import refuse_existing
 
 app = typer.Typer()
 
-Inputs = Annotated[Path, Option(help="The folder of dark or hazy photos.")]
+INPUTS_HELP = "The folder of dark or hazy photos."
 TARGETS_HELP = "The folder of their references."
 
 
@@ -37,7 +38,7 @@ def train(
 @app.command()
 def adapt(
     model: Model,
-    inputs: Inputs,
+    inputs: Annotated[Path, Option(help=INPUTS_HELP)],
     targets: Annotated[Path, Option(help=TARGETS_HELP)],
     out: Annotated[Path, Option("--out", "-o", help="The model folder to write.")],
     steps: Annotated[int, Option(min=1)] = 800,
@@ -50,12 +51,22 @@ def adapt(
 
 @app.command("eval")
 def evaluate(
-    models: Annotated[list[str], Argument(help=MODEL_HELP)],
-    inputs: Inputs,
+    models: Annotated[list[str] | None, Argument(help=MODEL_HELP)] = None,
+    inputs: Annotated[Path | None, Option(help=INPUTS_HELP)] = None,
     targets: Annotated[Path | None, Option(help=TARGETS_HELP)] = None,
+    outputs: Annotated[
+        list[str] | None, Option(metavar="[LABEL=]DIR", help="A folder of results that another tool wrote. Repeatable.")
+    ] = None,
+    benchmark: Annotated[
+        list[str] | None, Option(help="With commas: lol, lol-v2, lsrw, lom, sots, hsts, or a part, as sots-indoor.")
+    ] = None,
+    data: Annotated[Path | None, Option(help="The folder that holds the benchmarks.")] = None,
     metrics: Annotated[
         list[str] | None, Option(help="With commas: psnr, ssim, loe, de, eme, or any of pyiqa's.")
     ] = None,
+    table_format: Annotated[
+        Literal["markdown", "latex", "csv"], Option("--format", case_sensitive=False, help="The table's format.")
+    ] = "markdown",
     sheet: Annotated[Path | None, Option(help="A PNG to write, with the results side by side.")] = None,
     scale_to_reference: Annotated[
         bool, Option("--scale-to-reference", help="Scale each output to its reference's mean first.")
@@ -65,34 +76,43 @@ def evaluate(
     as_json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Score one model picture by picture, or compare several."""
+    """Score one method picture by picture, or compare several."""
+    from zoo.evaluation.tables import picture_table, score_table
+
     if sheet:
         refuse_existing(sheet, overwrite)
-    names = " ".join(metrics or ()).replace(",", " ").split()
     results = zoo.evaluate(
-        models,
+        models or (),
         inputs,
         targets,
-        metrics=names,
+        outputs=_labelled_folders(outputs or ()),
+        benchmark=_split(benchmark),
+        data=data,
+        metrics=_split(metrics),
         scale_to_reference=scale_to_reference,
         tta=tta,
         sheet=sheet,
         device=device,
     )
     if as_json:
-        print(json.dumps([asdict(each) for each in results], indent=1))
+        print(json.dumps([asdict(scores) for scores in results], indent=1))
         return
-    names = list(results[0].mean)
-    headings = [name.upper() + " (scaled to the reference)" * scale_to_reference for name in names]
+    if len(results) == 1 and table_format == "markdown":
+        print(picture_table(results[0]), end="\n\n")
+    print(score_table(results, table_format))
 
-    def cells(scores: dict[str, float]) -> list[str]:
-        return [f"{scores[name]:.{2 if abs(scores[name]) >= 2 else 4}f}" if name in scores else "" for name in names]
 
-    if len(results) == 1:
-        rows = [*results[0].images.items(), ("mean", results[0].mean)]
-        print_table(["image", *headings], [[name, *cells(scores)] for name, scores in rows])
-        print()
-    print_table(
-        ["model", *headings, "parameters", "GFLOPs at 256x256", "ms"],
-        [[e.model, *cells(e.mean), f"{e.parameters:,}", f"{e.gflops:.2f}", f"{1000 * e.seconds:.0f}"] for e in results],
-    )
+def _split(options: list[str] | None) -> list[str]:
+    return " ".join(options or ()).replace(",", " ").split()
+
+
+def _labelled_folders(options: Sequence[str]) -> dict[str, str]:
+    folders = {}
+    for option in options:
+        label, _, folder = option.partition("=")
+        if not folder or Path(option).expanduser().exists():
+            label = folder = option
+        if label in folders:
+            raise ZooError(f"two folders of --outputs are labelled {label!r}; give each its own label")
+        folders[label] = folder
+    return folders

@@ -15,6 +15,7 @@ from zoo.ops.fidelity import SSIM_WINDOW, psnr, ssim
 
 STRIP_PIXELS = 2**20
 POPULAR = ("lpips-vgg", "niqe", "musiq", "maniqa", "fid")
+OF_TWO_FOLDERS = ("fid", "sfid", "fid_dinov2")
 
 
 class Case(NamedTuple):
@@ -27,7 +28,7 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """`of_case` scores one picture. FID has `of_folders` instead: it compares outputs and references as sets."""
+    """`of_case` scores one picture. A metric of whole sets has `of_folders`, of the outputs and the references."""
 
     needs_target: bool
     of_case: Callable[[Case], float] | None = None
@@ -78,7 +79,9 @@ def find_metric(name: str) -> Metric:
     if name not in pyiqa.list_models():
         raise unknown("metric", name, [*OURS, *pyiqa.list_models()])
     metric = _calling(name, lambda: pyiqa.create_metric(name))
-    if name == "fid":
+    if name == "inception_score":
+        return Metric(False, of_folders=lambda outputs, _: _inception_score(metric, outputs))
+    if name in OF_TWO_FOLDERS:
         return Metric(True, of_folders=lambda *folders: float(_calling(name, lambda: metric(*folders, verbose=False))))
     paired = metric.metric_mode == "FR"
 
@@ -86,6 +89,10 @@ def find_metric(name: str) -> Metric:
         return float(_calling(name, lambda: metric(_tensor(case.output), *([_tensor(case.target)] if paired else []))))
 
     return Metric(paired, score)
+
+
+def _inception_score(metric: Callable[..., Any], outputs: str) -> float:
+    return float(_calling("inception_score", lambda: metric(outputs, verbose=False))["inception_score_mean"])
 
 
 def _calling(name: str, call: Callable[[], Any]) -> Any:

@@ -15,7 +15,7 @@ def loe(output: np.ndarray, source: np.ndarray) -> float:
     The mean, over those pixels, of how many others changed between darker and not darker than it.
     """
     grid = np.ix_(*(spread(np.arange(LOE_SIDE), LOE_SIDE, side) for side in output.shape[:2]))
-    after, before = (each[grid].max(2).ravel() for each in (output, source))
+    after, before = (pixels[grid].max(2).ravel() for pixels in (output, source))
     return float(((after[:, None] >= after) != (before[:, None] >= before)).sum() / len(after))
 
 
