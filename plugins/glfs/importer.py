@@ -49,6 +49,7 @@ CONSTANT = "_gain_smooth_kernel"  # Eq. 27's fixed Gaussian, which we compute
 @register()
 class GLFSImporter(Importer):
     recipe = "glfs-paper"
+    layouts = "GLFS as its authors save it"
 
     def recognises(self, tensors: Mapping[str, Tensor]) -> bool:
         return {"enc1.1.bias", "blocks.0.attn.gs_logtemp"} <= tensors.keys()
@@ -59,7 +60,7 @@ class GLFSImporter(Importer):
             "model.depth": sum(name.endswith(".gs_logtemp") for name in tensors),
             "model.heads": tensors["blocks.0.attn.gs_logtemp"].numel(),
         }
-        return overrides, {_renamed(name): each for name, each in tensors.items() if name != CONSTANT}
+        return overrides, {_renamed(name): tensor for name, tensor in tensors.items() if name != CONSTANT}
 
 
 def _renamed(name: str) -> str:

@@ -14,6 +14,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.commits, self.blobs = {}, {}, {}
+        self.refusals = {}  # a repository to the status and error code that it answers with
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def environment(self, home):
@@ -51,7 +52,8 @@ class Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if path == "/api/validate-yaml":
-            return self.reply({})
+            errors = [{"message": '"datasets" must be an array'}] * (b"datasets: 3" in body)
+            return self.reply({"errors": errors}, 400 if errors else 200)
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         if path.startswith("/blobs/"):
@@ -59,9 +61,12 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({})
         if path.endswith("/objects/batch"):
             objects = json.loads(body)["objects"]
-            uploads = [each | {"actions": {"upload": {"href": f"{hub.url}/blobs/{each['oid']}"}}} for each in objects]
+            uploads = [blob | {"actions": {"upload": {"href": f"{hub.url}/blobs/{blob['oid']}"}}} for blob in objects]
             return self.reply({"objects": uploads})
         parts = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(?:/(\w+)/([^/]+)/?(.*))?", path)
+        if parts and parts[1] in hub.refusals:
+            status, code = hub.refusals[parts[1]]
+            return self.reply({"error": "No entry"}, status, X_Error_Code=code)
         if not parts or parts[1] not in hub.repos:
             return self.reply({}, 404, X_Error_Code="RepoNotFound")
         repo, action, revision, name = parts[1], parts[2] or "revision", parts[3] or "main", parts[4]
@@ -85,7 +90,9 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         sha, files = hub.repos[repo]["refs"][revision], hub.files(repo, revision)
         if action == "preupload":
-            modes = {each["path"]: each["path"].endswith(".safetensors") for each in json.loads(body)["files"]}
+            modes = {
+                file["path"]: file["path"].endswith((".safetensors", ".bin")) for file in json.loads(body)["files"]
+            }
             answers = [
                 {"path": p, "uploadMode": "lfs" if big else "regular", "shouldIgnore": False}
                 for p, big in modes.items()
@@ -101,8 +108,8 @@ class Handler(BaseHTTPRequestHandler):
             sha = hub.commit(repo, revision, files)
             return self.reply({"commitOid": sha, "commitUrl": f"{hub.url}/{repo}/commit/{sha}"})
         if action == "revision":
-            return self.reply({"id": repo, "sha": sha, "siblings": [{"rfilename": each} for each in files]})
-        oids = {each: hashlib.sha1(content).hexdigest() for each, content in files.items()}
+            return self.reply({"id": repo, "sha": sha, "siblings": [{"rfilename": path} for path in files]})
+        oids = {path: hashlib.sha1(content).hexdigest() for path, content in files.items()}
         if action == "tree":
             return self.reply([{"type": "file", "path": p, "size": len(files[p]), "oid": oids[p]} for p in files])
         if name not in files:

@@ -42,7 +42,7 @@ def show(model: Model, overrides: Overrides = None) -> None:
     from zoo.recipes.schema import load_recipe
 
     recipe = load_recipe(find_recipe(trained_or_recipe(model)), parse_overrides(overrides or ()))
-    print(f"# {sum(each.numel() for each in assemble(recipe).parameters()):,} parameters")
+    print(f"# {sum(parameter.numel() for parameter in assemble(recipe).parameters()):,} parameters")
     print(dump(recipe.plain), end="")
 
 
@@ -77,12 +77,15 @@ def pull(
 
 @app.command("import")
 def import_checkpoint(
-    checkpoint: Annotated[Path, Argument(help="A state dict, as .pth or .safetensors.")],
+    checkpoint: Annotated[Path, Argument(help="A checkpoint, as .pth or .safetensors.")],
     out: Annotated[Path, Option("--out", "-o", help="The model folder to write.")],
+    overrides: Overrides = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Turn a paper's own checkpoint into a model folder."""
-    print(zoo.import_checkpoint(checkpoint, out, overwrite=overwrite))
+    """Turn a published checkpoint into a model folder: GLFS, Retinexformer, NAFNet, or any restorer of spandrel's."""
+    from zoo.recipes.parsing import parse_overrides
+
+    print(zoo.import_checkpoint(checkpoint, out, overrides=parse_overrides(overrides or ()), overwrite=overwrite))
 
 
 @app.command()

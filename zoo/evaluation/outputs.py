@@ -26,7 +26,10 @@ def match_outputs(folder: Path, entries: Sequence[Entry]) -> dict[str, Path]:
         fitting = [affix for affix in affixes if all(_with(key, affix) in files for key in keys)]
         if len(fitting) > 1 and fitting[0] != ("", ""):
             rivals = [files[_with(keys[0], affix)][0].name for affix in fitting]
-            raise ZooError(f"{folder} has several results for {entries[0].name}: {listed(rivals)}; keep one kind there")
+            raise ZooError(
+                f"{folder} has several results for {entries[0].name}: {listed(rivals)}; "
+                "keep one kind there, or give their --inputs"
+            )
         if fitting:
             found = [files[_with(key, fitting[0])] for key in keys]
             return {entry.name: _only(paths, entry) for entry, paths in zip(entries, found, strict=True)}

@@ -10,9 +10,14 @@ from zoo.registry import Component
 
 
 class Importer(Component, ABC):
-    """Knows one layout of checkpoint. `recipe` names the registered recipe that it adapts."""
+    """Knows one layout of checkpoint.
 
-    recipe: str
+    recipe: the registered recipe that it adapts. Without one, `convert`'s overrides are the whole recipe.
+    layouts: what it imports, for the message about a checkpoint that nothing does.
+    """
+
+    recipe: str | None = None
+    layouts: str = ""
 
     @abstractmethod
     def recognises(self, tensors: Mapping[str, Tensor]) -> bool: ...

@@ -9,7 +9,7 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import zoo
 from zoo.evaluation import metrics
-from zoo.evaluation.scoring import gflops
+from zoo.evaluation.methods import gflops
 from zoo.evaluation.statistics import de, eme, loe
 
 
@@ -55,16 +55,19 @@ def test_a_metric_of_pyiqas_names_the_extra_when_it_is_absent(monkeypatch):
         metrics.find_metric("pnsr")
 
 
-def test_fid_compares_the_folders_of_outputs_and_references(monkeypatch, pairs):
+@pytest.mark.parametrize("name", ["fid", "sfid", "fid_dinov2", "inception_score"])
+def test_a_metric_of_sets_is_given_whole_folders(monkeypatch, pairs, name):
     from pathlib import Path
 
     def mean_gap(*folders, verbose):
-        outputs, targets = (np.mean([Image.open(each) for each in Path(folder).iterdir()]) for folder in folders)
-        return targets - outputs
+        means = [np.mean([Image.open(file) for file in Path(folder).iterdir()]) for folder in folders]
+        return means[1] - means[0] if len(means) == 2 else {"inception_score_mean": means[0]}
 
     monkeypatch.setattr(pytest.importorskip("pyiqa"), "create_metric", lambda name: mean_gap)
-    (scores,) = zoo.evaluate(Unchanged(), pairs / "low", pairs / "high", metrics=["fid"])
-    assert scores.mean["fid"] == pytest.approx(mean_gap(pairs / "low", pairs / "high", verbose=False))
+    (scores,) = zoo.evaluate(Unchanged(), pairs / "low", pairs / "high", metrics=[name])
+    alone = mean_gap(pairs / "low", verbose=False)["inception_score_mean"]
+    expected = mean_gap(pairs / "low", pairs / "high", verbose=False) if "fid" in name else alone
+    assert scores.mean == {name: pytest.approx(expected)}
 
 
 def test_loe_de_and_eme_on_pictures_worked_by_hand():
@@ -97,7 +100,7 @@ def test_an_input_without_a_reference_is_not_left_out_of_the_mean(tmp_path):
 def test_the_command_gives_a_table_json_and_a_sheet(cli, pairs, tmp_path):
     folders = "--inputs", pairs / "low", "--targets", pairs / "high"
     (scores,) = json.loads(cli("eval", "glfs", *folders, "--json")[1])
-    assert scores["mean"]["psnr"] == pytest.approx(np.mean([each["psnr"] for each in scores["images"].values()]))
+    assert scores["mean"]["psnr"] == pytest.approx(np.mean([row["psnr"] for row in scores["images"].values()]))
     table = cli("eval", "glfs", *folders)[1]
     assert f"| 3.png | {scores['images']['3.png']['psnr']:.2f}" in table
     compared = cli("eval", "glfs", "merid", *folders[:2], "--metrics", "loe,DE", "--sheet", tmp_path / "sheet.png")[1]

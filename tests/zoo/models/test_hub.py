@@ -9,6 +9,7 @@ import zoo
 
 ROUND_TRIP = """
 import sys, torch, zoo
+from pathlib import Path
 run, out = sys.argv[1:]
 first = zoo.push(run, "ann/mine").rpartition("/")[2]
 other = zoo.build("swift-lowlight")
@@ -18,9 +19,17 @@ image = torch.rand(1, 3, 20, 30)
 for address, model in (("ann/mine", zoo.build(run)), (f"ann/mine@{first}", zoo.build(run)), ("ann/mine@trial", other)):
     assert torch.equal(zoo.build(f"hf://{address}")(image), model(image)), address
 assert torch.equal(zoo.build(zoo.pull("ann/open", out))(image), other(image))
-for address in ("ann/absent", "ann/mine@absent", "no-slash"):
+for address in ("ann/absent", "ann/mine@absent", "no-slash", "ann/gated", "ann/forbidden"):
     try:
         zoo.build(f"hf://{address}")
+    except zoo.ZooError as error:
+        print(error)
+assert zoo.build(out).seen == other.seen
+card = Path(out, "README.md")
+card.write_text(card.read_text().replace("tags:", "datasets: 3\\ntags:"))
+for model in (zoo.build(run, overrides={"card.license": "apache2"}), out):
+    try:
+        zoo.push(model, "ann/never-made")
     except zoo.ZooError as error:
         print(error)
 """
@@ -40,6 +49,7 @@ def published(tmp_path_factory, pairs):
     start = zoo.train("glfs", folder / "start", overrides=TINY_RUN | {"data.root": pairs})
     overrides = {"data.root": str(pairs), "data.inputs": str(pairs / "low"), "train.init": str(start)}
     run = zoo.train("glfs", folder / "run", overrides=TINY_RUN | overrides)
+    hub.refusals = {"ann/gated": (403, "GatedRepo"), "ann/forbidden": (403, "")}
     environment = hub.environment(folder / "home")
     result = python("-c", ROUND_TRIP, run, folder / "pulled", env=environment)
     hub.stop()
@@ -59,15 +69,25 @@ def test_a_published_run_holds_three_files_and_no_local_path(published, pairs):
 
 def test_the_card_has_hub_metadata(published):
     metadata = yaml.safe_load(published[0].files("ann/open")["README.md"].decode().split("---")[1])
+    assert (metadata["license"], bool(metadata["license_name"])) == ("other", True)
     assert metadata["pipeline_tag"] == "image-to-image"
     assert metadata["model-index"][0]["results"][0]["metrics"][0]["type"] == "psnr"
 
 
 def test_wrong_addresses_are_explained(published):
-    absent, revision, malformed = published[2].splitlines()
+    absent, revision, malformed, gated, forbidden = published[2].splitlines()[:5]
     assert "not on the Hub, or is private" in absent
     assert "no revision 'absent'" in revision
     assert "hf://user/repo" in malformed
+    assert "is gated; ask for access" in gated
+    assert "refused ann/forbidden (403 No entry); log in" in forbidden
+
+
+def test_a_bad_card_is_refused_before_its_repository_is_made(published):
+    licence, edited = published[2].splitlines()[5:]
+    assert "did you mean 'apache-2.0'" in licence
+    assert '"datasets" must be an array' in edited
+    assert "ann/never-made" not in published[0].repos
 
 
 def test_the_cache_serves_when_the_hub_is_down(published):
