@@ -4,40 +4,32 @@ import json
 import sys
 from pathlib import Path
 
+import peers
 from matplotlib.figure import Figure
+from score_tables import HEADINGS, ROOT, shipped_results
 
-import zoo
+SHOWN = {"lowlight": "lol", "dehaze": "hsts"}
 
-# Milliseconds for 600x400, and PSNR, from a run of the peers in which the yardstick took PEERS_YARDSTICK.
-PEERS_YARDSTICK = 5200
-PEERS = {
-    "lol_eval15": {
-        "SCI": (6, 14.85),
-        "Zero-DCE++": (8, 15.36),
-        "FLOL": (165, 21.07),
-        "LYT-Net": (646, 24.13),
-        "IAT": (839, 23.38),
-        "Zero-IG": (1310, 22.19),
-        "HVI-CIDNet": (2252, 23.81),
-        "Retinexformer": (5200, 25.16),
-    },
-    "hsts": {"Dark channel": (31, 16.8), "AOD-Net": (40, 20.6), "LKD-Net-T (outdoor)": (1252, 36.6)},
-}
+
+def points(task, seconds):
+    """Each method's name, its time as a share of Retinexformer's in its own run, its PSNR and its colour."""
+    for label, scores in peers.SCORES[task].items():
+        if (name := label.partition(",")[0]) in peers.MILLISECONDS:
+            yield name, peers.MILLISECONDS[name] / peers.MILLISECONDS["Retinexformer"], scores[SHOWN[task]][0], "grey"
+    for name, results in shipped_results(task).items():
+        if name in seconds:
+            yield name, seconds[name] / seconds["yardstick"], results["scores"][SHOWN[task]]["psnr"], "crimson"
+
 
 if __name__ == "__main__":
     rows = map(json.loads, Path(sys.argv[1]).read_text().splitlines())
     seconds = {row["model"]: row["python_s"] for row in rows if row["size"] == "600x400"}
-    scores = {name: zoo.build(name).recipe.results.scores for name in zoo.list_models() if name in seconds}
     figure = Figure(figsize=(11, 4.2), layout="constrained")
-    for axes, (test_set, peers) in zip(figure.subplots(1, 2), PEERS.items(), strict=True):
-        points = [(name, ms / PEERS_YARDSTICK, psnr, "grey") for name, (ms, psnr) in peers.items()]
-        for name, measured in scores.items():
-            if test_set in measured:
-                points.append((name, seconds[name] / seconds["yardstick"], measured[test_set]["psnr"], "crimson"))
-        for name, time, psnr, colour in points:
+    for axes, task in zip(figure.subplots(1, 2), SHOWN, strict=True):
+        for name, time, psnr, colour in points(task, seconds):
             axes.plot(time, psnr, "o", color=colour)
             axes.annotate(name, (time, psnr), (0, 6), textcoords="offset points", ha="center", size=9, color=colour)
         axes.set(xscale="log", xlabel="time for 600x400, as a share of Retinexformer's", ylabel="PSNR (dB)")
-        axes.set_title(test_set)
+        axes.set_title(HEADINGS[SHOWN[task]])
         axes.margins(0.12)
-    figure.savefig(Path(__file__).parents[1] / "docs/quality.png", dpi=90)
+    figure.savefig(ROOT / "docs/quality.png", dpi=90)

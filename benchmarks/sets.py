@@ -1,36 +1,44 @@
-"""The test sets behind the cards' scores, in the folder that ZOO_TEST_DATA names."""
+"""The test sets behind the cards' scores, in the folder that ZOO_TEST_DATA names.
+
+ZOO_SOTS_TENTH names the one that is not there: a tenth of SOTS outdoor, as `hazy` and `clear`.
+"""
 
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import zoo
-from zoo.data.pairing import match, pictures
 
-SETS = {"lowlight": ("lol_eval15", "lom", "good_photos"), "dehaze": ("hsts", "reside_indoor", "i_haze", "good_photos")}
+# Sets from other cameras than the training data's come first.
+SETS = {
+    "lowlight": ("lom-tenth", "lol", "good_photos"),
+    "dehaze": ("i_haze", "hsts", "sots_tenth", "reside_indoor", "good_photos"),
+}
+NAMED = ("lom-tenth", "lol", "hsts")
 
 
 def data_folder():
     return Path(os.environ["ZOO_TEST_DATA"]).resolve() / "data"
 
 
-def pairs(name):
-    data = data_folder()
+def evaluate(model, name):
+    if name in NAMED:
+        return zoo.evaluate(model, benchmark=name, data=data_folder())[0]
     if name == "good_photos":
-        return [(photo, photo) for photo in pictures(data / "photos/bright")]
-    if name == "lom":
-        scenes = sorted(data.glob("scenes/lom_*"))
-        return [pair for scene in scenes for pair in match(scene / "low", scene / "high").pairs[::10]]
-    inputs, targets = ("low", "high") if name == "lol_eval15" else ("hazy", "clear")
-    return match(data / name / inputs, data / name / targets).pairs
+        return zoo.evaluate(model, *[data_folder() / "photos/bright"] * 2)[0]
+    folder = Path(os.environ["ZOO_SOTS_TENTH"]) if name == "sots_tenth" else data_folder() / name
+    return zoo.evaluate(model, folder / "hazy", folder / "clear")[0]
 
 
-def score(model, name):
-    with TemporaryDirectory() as scratch:
-        folders = Path(scratch, "inputs"), Path(scratch, "targets")
-        for side, folder in enumerate(folders):
-            folder.mkdir()
-            for number, pair in enumerate(pairs(name)):
-                (folder / f"{number}{pair[side].suffix}").symlink_to(pair[side])
-        mean = zoo.evaluate(model, *folders)[0].mean
-    return {"psnr": round(mean["psnr"], 2), "ssim": round(mean["ssim"], 3)}
+def measure(model, names):
+    """A recipe's `results.scores` and `results.leaks`."""
+    results = {name: evaluate(model, name) for name in names}
+    leaks = {
+        name: {"pictures": len(scores.images), "twins": len(scores.twins)} | _rounded(scores.mean_without_twins)
+        for name, scores in results.items()
+        if scores.twins
+    }
+    return {"scores": {name: _rounded(scores.mean) for name, scores in results.items()}, "leaks": leaks}
+
+
+def _rounded(means):
+    return {metric: round(mean, 2 if metric == "psnr" else 3) for metric, mean in means.items()}

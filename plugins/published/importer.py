@@ -1,6 +1,7 @@
 """Any checkpoint of a same-size restorer that spandrel knows."""
 
 import logging
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,7 +36,8 @@ class SpandrelImporter(Importer):
         from spandrel import MAIN_REGISTRY
 
         try:
-            descriptor = MAIN_REGISTRY.load(dict(tensors))
+            with warnings.catch_warnings(action="ignore"):
+                descriptor = MAIN_REGISTRY.load(dict(tensors))
         except Exception as error:  # a changed architecture fails anywhere in its loader
             reason = " ".join(str(error).split())
             raise ZooError(f"spandrel cannot load this variant: {type(error).__name__}: {reason:.200}") from error

@@ -1,5 +1,6 @@
 """One of spandrel's architectures as a Backbone."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -68,7 +69,8 @@ def _described(architecture: str, network: str, settings: dict[str, Any]) -> Any
     for name, value in settings.items():
         _check_size(name, value)
     try:
-        return loader.load(networks[network](**settings).state_dict())
+        with warnings.catch_warnings(action="ignore"):  # of how they call torch, which a user cannot mend
+            return loader.load(networks[network](**settings).state_dict())
     except ZooError:
         raise
     except Exception as error:  # each architecture has checks of its own, or none

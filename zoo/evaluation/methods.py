@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.flop_counter import FlopCounterMode
 
 from zoo.data.folders import check_same_size
 from zoo.data.pairing import Pair
-from zoo.engines.torch_engine import TorchEngine, choose_device, evaluating
+from zoo.engines.torch_engine import TorchEngine, choose_device
 from zoo.errors import ZooError
+from zoo.evaluation.flops import gflops
 from zoo.evaluation.outputs import match_outputs
 from zoo.evaluation.sets import Entry, PictureSet, eight_bit
 from zoo.interfaces.backbone import Backbone
@@ -23,12 +22,12 @@ from zoo.interfaces.prior import Context, Maps
 from zoo.interfaces.tiling import Tiling
 from zoo.media.reading import read_picture
 from zoo.models.building import build
+from zoo.restoring.borders import Box
 from zoo.restoring.options import Options
 from zoo.restoring.pixels import restore_pixels
 
 log = logging.getLogger("zoo")
 
-FLOPS_SIDE = 256
 ModelLike = nn.Module | str | Path
 
 
@@ -64,7 +63,9 @@ class ModelMethod:
         self.label, self.tta, self.seen = label, tta, self.model.seen
         self.parameters: int | None = sum(parameter.numel() for parameter in model.parameters())
         try:
-            self.gflops: float | None = gflops(self.model)
+            self.gflops = (
+                None if isinstance(model, torch.jit.ScriptModule) else gflops(self.model)
+            )  # its calls are hidden
         except ZooError as error:  # it may take only the benchmark's size
             log.warning("no FLOPs are counted: %s", error)
             self.gflops = None
@@ -72,7 +73,10 @@ class ModelMethod:
     def result(self, entry: Entry, source: np.ndarray) -> tuple[np.ndarray, float | None]:
         """8-bit RGB, and the seconds that it took."""
         started = time.perf_counter()
-        output = restore_pixels(TorchEngine(self.model), source, Options(tta=self.tta), np.uint8)
+        # As papers score it: a border is part of the picture.
+        output = restore_pixels(
+            TorchEngine(self.model), source, Options(tta=self.tta), np.uint8, content=Box.whole(source)
+        )
         return output, time.perf_counter() - started
 
 
@@ -101,15 +105,6 @@ def labelled(given: Any) -> list[tuple[str, Any]]:
         return [(str(label), method) for label, method in given.items()]
     several = [given] if isinstance(given, ModelLike) else given or ()
     return [(_label(method), method) for method in several]
-
-
-def gflops(model: Backbone) -> float:
-    """Of convolutions, matrix products and attention at 256x256, with a multiply-add as two."""
-    image = torch.zeros(1, 3, FLOPS_SIDE, FLOPS_SIDE).to(next(model.parameters(), torch.empty(0)))
-    # The counter sees attention on a CPU only as its plain products.
-    with torch.no_grad(), evaluating(model), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-        model(image)
-    return counter.get_total_flops() / 1e9
 
 
 def _label(method: ModelLike) -> str:

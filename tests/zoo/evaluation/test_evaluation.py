@@ -3,13 +3,16 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from samples import dark, save, scene, tensor, write_pairs
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 import zoo
 from zoo.evaluation import metrics
-from zoo.evaluation.methods import gflops
+from zoo.evaluation.flops import gflops
 from zoo.evaluation.statistics import de, eme, loe
 
 
@@ -80,6 +83,28 @@ def test_loe_de_and_eme_on_pictures_worked_by_hand():
 def test_flops_of_the_papers_glfs_are_near_its_table():
     # Table VIII's 66.82 G leaves out the attention's products: 4 blocks x 2 x 1024^2 tokens x 256 x 2.
     assert gflops(zoo.build("glfs-paper", pretrained=False)) - 4.295 == pytest.approx(66.82, rel=0.01)
+
+
+class EveryProduct(zoo.Backbone):
+    def __init__(self):
+        super().__init__()
+        self.down, self.up = torch.nn.Conv2d(3, 6, 32, 32, groups=3), torch.nn.ConvTranspose2d(6, 3, 32, 32)
+        self.linear, self.attention = torch.nn.Linear(6, 6), torch.nn.MultiheadAttention(6, 2)
+
+    def predict(self, image, context):
+        tokens = self.linear(self.down(image).flatten(2).permute(2, 0, 1))
+        tokens = self.attention(tokens, tokens[:9], tokens[:9])[0].transpose(0, 1)
+        tokens = torch.nn.functional.scaled_dot_product_attention(tokens, tokens[:, :7], tokens[:, :7])
+        tokens = torch.baddbmm(tokens, torch.einsum("...nc,...mc->...nm", tokens, tokens), tokens)
+        return self.up((tokens.mT @ torch.eye(64)).view(1, 6, 8, 8)), {}
+
+
+@pytest.mark.parametrize("name", ["swift-lowlight", "merid", "fi-gaussian", None])
+def test_flops_equal_torchs_counters(name):
+    model = zoo.build(name) if name else EveryProduct()
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        model(torch.zeros(1, 3, 256, 256))
+    assert gflops(model) * 1e9 == pytest.approx(counter.get_total_flops())
 
 
 def test_nothing_is_scaled_to_the_reference_unless_asked(pairs):

@@ -61,9 +61,9 @@ def test_new_repositories_are_private_unless_asked(published):
     assert {name: repo["private"] for name, repo in published[0].repos.items()} == {"ann/mine": True, "ann/open": False}
 
 
-def test_a_published_run_holds_three_files_and_no_local_path(published, pairs):
+def test_a_published_run_holds_the_models_files_and_no_local_path(published, pairs):
     files = published[0].files("ann/mine")
-    assert sorted(files) == ["README.md", "model.safetensors", "recipe.yaml"]
+    assert sorted(files) == ["README.md", "model.safetensors", "recipe.yaml", "seen.bin"]
     assert not [name for name, content in files.items() if pairs.parent.name.encode() in content]
 
 
