@@ -49,7 +49,7 @@ def _multiply_adds(function: str, arguments: Sequence[Any], output: Any) -> int:
             return math.prod(output.shape[:-1]) * key.shape[-2] * (query.shape[-1] + value.shape[-1])
         case "multi_head_attention_forward", [query, key, value, width, *_]:
             return (2 * query.numel() + key.numel() + value.numel()) * width + 2 * query.numel() * len(key)
-        case "einsum", [str() as equation, left, right] | [str() as equation, [left, right]]:
+        case "einsum", [str() as equation, left, _] | [str() as equation, [left, _]]:
             inputs, _, kept = equation.replace(" ", "").partition("->")
             first, second = inputs.split(",")
             before, _, after = first.partition("...")

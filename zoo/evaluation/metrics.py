@@ -13,7 +13,7 @@ from zoo.errors import ZooError, unknown
 from zoo.evaluation import statistics
 from zoo.ops.fidelity import SSIM_WINDOW, psnr, ssim
 
-STRIP_PIXELS = 2**20
+STRIP_PIXELS, STRIP_ROWS = 2**16, 48  # a strip that fits the cache is filtered nearly twice as fast
 POPULAR = ("lpips-vgg", "niqe", "musiq", "maniqa", "fid")
 OF_TWO_FOLDERS = ("fid", "sfid", "fid_dinov2")
 
@@ -42,7 +42,7 @@ def _tensor(pixels: np.ndarray) -> torch.Tensor:
 def _in_strips(score: Callable[..., torch.Tensor], case: Case, overlap: int) -> tuple[list[float], list[int]]:
     """A score of each strip, and its number of rows, so that a large photo takes bounded memory."""
     height, width = case.output.shape[:2]
-    step, overlap = max(STRIP_PIXELS // width, 1), min(overlap, height - 1)
+    step, overlap = max(STRIP_PIXELS // width, STRIP_ROWS), min(overlap, height - 1)
     strips = [slice(top, top + step + overlap) for top in range(0, height - overlap, step)]
     scores = [float(score(_tensor(case.output[rows]), _tensor(case.target[rows]))) for rows in strips]
     return scores, [len(case.output[rows]) - overlap for rows in strips]
