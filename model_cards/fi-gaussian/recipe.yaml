@@ -58,16 +58,18 @@ results:
   compute: 3,000 steps in 26.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 2,592 steps in 22.0
     minutes, in 1 process(es) on 1 CPU thread(s).
   validation: {psnr: 23.7792, ssim: 0.9078}
-  weights: 459c8189404c2361
   scores:
-    hsts: {psnr: 24.23, ssim: 0.94}
-    reside_indoor: {psnr: 24.46, ssim: 0.918}
     i_haze: {psnr: 13.89, ssim: 0.609}
+    hsts: {psnr: 24.23, ssim: 0.94}
+    sots_tenth: {psnr: 21.96, ssim: 0.896}
+    reside_indoor: {psnr: 24.46, ssim: 0.918}
     good_photos: {psnr: 20.86, ssim: 0.831}
+  leaks: {}
+  weights: 459c8189404c2361
 card: {data: 'Synthetic haze over 1,158 photos of NYU Depth v2 (Silberman et al., ECCV 2012), without
     RESIDE''s test scenes, and over BSDS500 (Arbelaez et al., 2011). 3% of the scenes were held out to
     choose the weights. Compute lists each stage of training, and the recipe below is the last one''s.',
   terms: 'BSDS500 is for non-commercial research and the other sets state no licence, so treat these weights
     as for non-commercial research. The code is Apache-2.0.', limits: 'An eighth of the paper''s width,
     without the contrastive loss. It has seen only white, synthetic haze, so it can make real, coloured
-    haze worse, and it changes clear photos too.'}
+    haze worse, and it changes clear photos too.', license_name: non-commercial-research}

@@ -84,14 +84,16 @@ results:
   compute: 1,400 steps in 10.8 minutes, in 1 process(es) on 1 CPU thread(s).
   validation: {psnr: 18.2969, ssim: 0.5336}
   scores:
-    lol_eval15: {psnr: 18.73, ssim: 0.585}
-    lom: {psnr: 21.05, ssim: 0.759}
+    lom-tenth: {psnr: 21.05, ssim: 0.759}
+    lol: {psnr: 18.73, ssim: 0.585}
     good_photos: {psnr: 18.52, ssim: 0.909}
+  leaks:
+    lol: {pictures: 15.0, twins: 14.0, psnr: 15.45, ssim: 0.584}
   weights: e14c28e674edd3e2
 card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018), broken up: the dark photos of
     half of the scenes, and the bright ones of the others. The last weights were kept, so no pair was
     trained on or chose the checkpoint.', terms: 'LOL states no licence, so treat these weights as for
     research. The code is Apache-2.0.', limits: 'An eighth of the paper''s width, with two blocks and
     no perceptual loss. It brightens noise and does not remove it. It has seen one data set''s indoor
-    photos, and changes good photos too. Fourteen of LOL''s 15 test scenes also occur in its training
-    set, so a LOL score partly measures memory; LOM is another camera, never trained on.'}
+    photos, and changes good photos too. A LOL score partly measures memory; LOM is another camera, never
+    trained on.', license_name: research-only}

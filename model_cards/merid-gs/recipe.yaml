@@ -55,16 +55,18 @@ results:
   compute: 2,800 steps in 13.0 minutes, in 1 process(es) on 1 CPU thread(s). Then 400 steps in 2.5 minutes,
     in 1 process(es) on 1 CPU thread(s).
   validation: {psnr: 21.9464, ssim: 0.8086}
-  weights: 5ad6c9bef6f36e9b
   scores:
-    lol_eval15: {psnr: 21.52, ssim: 0.828}
-    lom: {psnr: 22.02, ssim: 0.885}
+    lom-tenth: {psnr: 22.02, ssim: 0.885}
+    lol: {psnr: 21.52, ssim: 0.828}
     good_photos: {psnr: 14.66, ssim: 0.855}
+  leaks:
+    lol: {pictures: 15.0, twins: 14.0, psnr: 12.56, ssim: 0.679}
+  weights: 5ad6c9bef6f36e9b
 card: {data: 'The weights are merid''s. They were trained on LOL''s training pairs (Wei, Wang, Yang and
     Liu, BMVC 2018): 461, with 24 held out by scene for validation. Compute lists each stage of training,
     and the recipe below is the last one''s.', terms: 'LOL states no licence, so treat these weights as
     for research. The code is Apache-2.0.', limits: 'Width 16 with one block at each scale, where the
-    full size has 40. It has seen one data set''s indoor photos, and changes good photos too. Fourteen
-    of LOL''s 15 test scenes also occur in its training set, so a LOL score partly measures memory; LOM
-    is another camera, never trained on. The scores are of the 2D network on single photos. A scene needs
-    a still subject, and overlapping photos taken from different spots.'}
+    full size has 40. It has seen one data set''s indoor photos, and changes good photos too. A LOL score
+    partly measures memory; LOM is another camera, never trained on. The scores are of the 2D network
+    on single photos. A scene needs a still subject, and overlapping photos taken from different spots.',
+  license_name: research-only}

@@ -66,15 +66,17 @@ summary: Fast dehazing for real photos, which leaves clear ones alone
 results:
   compute: 7,500 steps in 35.0 minutes, in 1 process(es) on 1 CPU thread(s).
   validation: {psnr: 27.3304, ssim: 0.9231}
-  weights: e6b53cc1babf52d6
   scores:
-    hsts: {psnr: 25.47, ssim: 0.945}
-    reside_indoor: {psnr: 27.08, ssim: 0.941}
     i_haze: {psnr: 16.81, ssim: 0.731}
+    hsts: {psnr: 25.47, ssim: 0.945}
+    sots_tenth: {psnr: 26.04, ssim: 0.94}
+    reside_indoor: {psnr: 27.08, ssim: 0.941}
     good_photos: {psnr: 80.0, ssim: 1.0}
+  leaks: {}
+  weights: e6b53cc1babf52d6
 card: {data: 'Synthetic haze over 1,158 photos of NYU Depth v2 (Silberman et al., ECCV 2012), without
     RESIDE''s test scenes, and over BSDS500 (Arbelaez et al., 2011); the same photos unchanged; and Dense-Haze''s
     33 outdoor pairs (Ancuti et al., ICIP 2019).', terms: 'BSDS500 is for non-commercial research and
     the other sets state no licence, so treat these weights as for non-commercial research. The code is
     Apache-2.0.', limits: 'It has seen little real haze. Dense fog in the distance stays, and a photo
-    with a clear foreground may be judged clear. It has not seen haze at night.'}
+    with a clear foreground may be judged clear. It has not seen haze at night.', license_name: non-commercial-research}

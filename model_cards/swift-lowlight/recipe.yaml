@@ -49,17 +49,18 @@ results:
     minutes, in 1 process(es) on 1 CPU thread(s). Then 7,500 steps in 23.2 minutes, in 1 process(es) on
     1 CPU thread(s).
   validation: {psnr: 26.0908, ssim: 0.8633}
-  weights: bb12eda117ca9fe9
   scores:
-    lol_eval15: {psnr: 22.51, ssim: 0.83}
-    lom: {psnr: 24.89, ssim: 0.877}
+    lom-tenth: {psnr: 24.89, ssim: 0.877}
+    lol: {psnr: 22.51, ssim: 0.83}
     good_photos: {psnr: 68.98, ssim: 0.999}
+  leaks:
+    lol: {pictures: 15.0, twins: 14.0, psnr: 15.02, ssim: 0.721}
+  weights: bb12eda117ca9fe9
 card: {data: 'LOL''s training pairs (Wei, Wang, Yang and Liu, BMVC 2018), with 2% of the scenes held out;
     synthetic darkness over BSDS500 (Arbelaez et al., 2011) and NYU Depth v2 (Silberman et al., ECCV 2012);
     and the same photos unchanged. Compute lists each stage of training, and the recipe below is the last
     one''s.', terms: 'BSDS500 is for non-commercial research and the other sets state no licence, so treat
     these weights as for non-commercial research. The code is Apache-2.0.', limits: 'It chooses the exposure
     itself, and can lift a night that is mostly sky to a grainy grey; lower the strength for those. Its
-    denoiser is small, so very dark or heavily compressed photos come out soft or blotchy. Fourteen of
-    LOL''s 15 test scenes also occur in its training set, so a LOL score partly measures memory; LOM is
-    another camera, never trained on.'}
+    denoiser is small, so very dark or heavily compressed photos come out soft or blotchy. A LOL score
+    partly measures memory; LOM is another camera, never trained on.', license_name: non-commercial-research}
