@@ -37,12 +37,12 @@ def list_models(
 @app.command()
 def show(model: Model, overrides: Overrides = None) -> None:
     """Print a model's or a recipe's YAML, with its bases and overrides merged in."""
-    from zoo.models.building import assemble, find_recipe, trained_or_recipe
+    from zoo.models.building import count_parameters, find_recipe, trained_or_recipe
     from zoo.recipes.parsing import dump, parse_overrides
     from zoo.recipes.schema import load_recipe
 
     recipe = load_recipe(find_recipe(trained_or_recipe(model)), parse_overrides(overrides or ()))
-    print(f"# {sum(parameter.numel() for parameter in assemble(recipe).parameters()):,} parameters")
+    print(f"# {count_parameters(recipe):,} parameters")
     print(dump(recipe.plain), end="")
 
 
