@@ -12,7 +12,7 @@ from zoo.evaluation.sheet import captioned_pairs, shrink
 from zoo.files import drafting, flush
 from zoo.media.picture import Picture
 from zoo.media.reading import read_picture
-from zoo.media.writing import converted, encode_picture, format_of
+from zoo.media.writing import encode_picture, format_of, plain
 from zoo.restoring.batch import Outcome
 from zoo.restoring.planning import is_clip
 from zoo.restoring.provenance import DIGITS, Ledger, Origin, hash_file
@@ -54,7 +54,7 @@ def _thumbnail(path: Path) -> np.ndarray:
         picture = Picture(sample_frames(path, 1, side=SIDE)[0])
     else:
         picture = read_picture(path, SIDE)
-    picture = converted(Picture(picture.pixels, picture.alpha), np.uint8)
+    picture = plain(picture, np.uint8)
     pixels = shrink(picture.rgb(), SIDE)
     if picture.alpha is None:
         return pixels

@@ -17,6 +17,7 @@ from zoo.media.motion import appended, trailer_blocks, trailer_from
 from zoo.media.orientation import turned_back
 from zoo.media.picture import ANIMATED, Picture, Storage, check_size
 from zoo.media.vips import load, to_array, to_vips
+from zoo.ops.pixels import from_float
 
 XMP_TYPE = b"application/rdf+xml"
 CARRIED = b"clli", b"mdcv", b"amve", b"ndwt", b"pasp"  # HDR's mastering data, and the shape of a pixel
@@ -38,6 +39,9 @@ def decode(content: bytes, least: int | None) -> Picture:
         check_size(*heic.size)
         bands = np.atleast_3d(np.array(heic))
         storage = Storage(bits=heic.info["bit_depth"], subsampled=heic.info.get("chroma") == 420)
+    grey = bands.shape[2] < 3 or any(found[2] & 16 for found in _of_main_picture(file, b"av1C"))
+    if grey and any(found.startswith(b"nclx") and not found[10] & 128 for found in _of_main_picture(file, b"colr")):
+        bands = _full_range(bands)
     orientation = _orientation([found for _, found in file.items[file.primary].properties])
     return Picture.from_bands(bands, metadata=_metadata(file), orientation=orientation, storage=storage)
 
@@ -59,15 +63,14 @@ def encode_heic(picture: Picture, quality: int) -> bytes:
     bands, buffer = picture.bands(), io.BytesIO()
     mode = ("L", "LA", "RGB", "RGBA")[bands.shape[2] - 1] + (";16" if bands.dtype == np.uint16 else "")
     primaries, transfer = _codes(picture.metadata)
-    heif = _pillow_heif()
-    heif.options.SAVE_HDR_TO_12_BIT = _bits(picture, 10) > 10
-    heif.encode(
+    _pillow_heif().encode(
         mode,
         bands.shape[1::-1],
         bands.tobytes(),
         buffer,
         **({"quality": -1, "chroma": 444} if picture.alpha is not None else {"quality": quality}),
-        enc_params={"preset": "ultrafast"},
+        bit_depth=_bits(picture, 10),
+        enc_params={"preset": "ultrafast"},  # as exact as the default, for a tenth more bytes
         color_primaries=primaries,
         transfer_characteristics=transfer,
         matrix_coefficients=BT2020 if primaries == BT2020 else BT601,
@@ -101,7 +104,7 @@ def _codes(metadata: Metadata) -> tuple[int, int]:
 
 
 def _bits(picture: Picture, default: int) -> int:
-    return 8 if picture.pixels.dtype == np.uint8 else min(max(picture.storage.bits or default, 10), 12)
+    return 8 if picture.pixels.dtype == np.uint8 else 12 if (picture.storage.bits or default) > 10 else 10
 
 
 def _orientation(properties: list[bytes]) -> int:
@@ -122,6 +125,19 @@ def _turns(orientation: int) -> list[bytes]:
     return next(choice for choice in choices if _orientation(choice) == orientation)
 
 
+def _of_main_picture(file: Items, name: bytes) -> list[bytes]:
+    """Its properties of that name, after those that it leaves to its tiles if it is a grid."""
+    tiles = [targets[0] for kind, source, targets in file.references if (kind, source) == (b"dimg", file.primary)]
+    return [found for number in (*tiles, file.primary) for found in file.items[number].named(name)]
+
+
+def _full_range(bands: np.ndarray) -> np.ndarray:
+    """libheif widens video's range of 16 to 235 only when it converts colour, and so not for grey."""
+    scale, colours = 256 ** (bands.itemsize - 1), 1 if bands.shape[2] < 3 else 3
+    table = from_float((np.arange(256 * scale) / scale - 16) / 219, bands.dtype)
+    return np.concatenate([table[bands[..., :colours]], bands[..., colours:]], 2)
+
+
 def _exif_start(value: bytes) -> int:
     start = 4 + int.from_bytes(value[:4])
     return start + len(exif.PREFIX) * value.startswith(exif.PREFIX, start)
@@ -130,9 +146,7 @@ def _exif_start(value: bytes) -> int:
 def _metadata(file: Items) -> Metadata:
     primary = file.items[file.primary]
     derived = [target for kind, source, targets in file.references if kind == b"dimg" for target in targets]
-    tiles = [targets[0] for kind, source, targets in file.references if (kind, source) == (b"dimg", file.primary)]
-    # A grid may leave its colour to its tiles.
-    colours = [found for number in (*tiles, file.primary) for found in file.items[number].named(b"colr")]
+    colours = _of_main_picture(file, b"colr")
     nclx = [struct.unpack_from(">HH", found, 4) for found in colours if found.startswith(b"nclx")]
     others = {source for _, source, _ in file.references if source != file.primary}
     # Some writers do not say which picture their metadata is about.

@@ -1,6 +1,5 @@
 """Reading a picture whole, or refusing it by name. Everything in the zoo reads pictures here."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +9,7 @@ from zoo.errors import ZooError
 from zoo.media.converting import for_models, turned
 from zoo.media.orientation import upright
 from zoo.media.picture import FORMATS, HEIF_FORMATS, RAW_SUFFIXES, Picture, codec
-from zoo.media.vips import vips_errors
+from zoo.media.vips import problems_as
 
 MAX_BYTES = 4 * 2**30
 DAMAGED = "it is damaged or cut short"
@@ -32,13 +31,13 @@ def picture_size(path: Path) -> tuple[int, int]:
     if (kind := format_in(content)) not in ("JPEG", "PNG"):
         height, width = decode_picture(content, path=path).pixels.shape[:2]
         return width, height
-    with _refusals(path):
+    with _naming(path), problems_as(DAMAGED):
         (width, height), orientation = codec(kind).measure(content)
     return (height, width) if orientation > 4 else (width, height)
 
 
 def read_content(path: Path) -> bytes:
-    with _refusals(path):
+    with _naming(path):
         if not path.is_file():
             raise ZooError("there is no such file")
         if path.stat().st_size > MAX_BYTES:
@@ -48,7 +47,7 @@ def read_content(path: Path) -> bytes:
 
 def decode_picture(content: bytes, least: int | None = None, path: Path | None = None) -> Picture:
     """`path` names the file in errors, and tells a RAW file that has no mark of its own."""
-    with _refusals(path), vips_errors(DAMAGED):
+    with _naming(path), problems_as(DAMAGED):
         if not content:
             raise ZooError("the file is empty")
         kind = format_in(content)
@@ -84,13 +83,11 @@ def suffix_of(content: bytes) -> str | None:
 
 
 @contextmanager
-def _refusals(path: Path | None) -> Iterator[None]:
+def _naming(path: Path | None) -> Iterator[None]:
     name = f"{path}: " if path else ""
     try:
         yield
     except ZooError as error:
         raise ZooError(f"{name}{error}") from None
     except OSError as error:
-        raise ZooError(f"{name}{error.strerror or f'{DAMAGED} ({error})'}") from None
-    except (SyntaxError, EOFError, ValueError, LookupError, RuntimeError, struct.error) as error:
-        raise ZooError(f"{name}{DAMAGED} ({' '.join(str(error).split())})") from None
+        raise ZooError(f"{name}{error.strerror}") from None

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from zoo.errors import ZooError
-from zoo.files import write_atomic
+from zoo.files import copy_attributes, drafting, flush, write_atomic
 from zoo.media.converting import carried, for_format, for_models
 from zoo.media.location import blank_exif, blank_xmp
 from zoo.media.picture import FORMATS, Picture
@@ -24,6 +24,7 @@ class Saver:
     picture: Picture
     strip_location: bool = False
     untouched: bytes | None = None  # the file, if the picture needed nothing
+    attributes: os.stat_result | None = None  # of the file, so that a private photo's result is private
 
     @property
     def own_format(self) -> str:
@@ -40,9 +41,21 @@ class Saver:
             raise ZooError(f"the format is one of {', '.join(dict.fromkeys(FORMATS.values()))}, not {format!r}")
         if isinstance(destination, str | bytes | os.PathLike):
             path = Path(os.fsdecode(destination)).expanduser()
-            write_atomic(path, self.encode(kind or format_of(path), quality))
+            self._write(path.resolve(), self.encode(kind or format_of(path), quality))
         else:
             destination.write(self.encode(kind or self.own_format, quality))
+
+    def _write(self, path: Path, content: bytes) -> None:
+        if path.exists() and not path.stat().st_size:  # a temporary file or a pipe, which its owner holds open
+            path.write_bytes(content)
+        elif path.exists() or self.attributes is None:
+            write_atomic(path, content)
+        else:
+            with drafting(path, 0o600) as draft:
+                draft.write_bytes(content)
+                flush(draft)
+                copy_attributes(self.attributes, draft)
+                draft.replace(path)
 
 
 class RestoredImage(Image.Image):
@@ -80,7 +93,8 @@ class RestoredArray(np.ndarray):
         saver, stored = self.saver, for_format(self.saver.picture, None)
         if not np.array_equal(self, stored.bands()):  # edited in place
             edited = Picture.from_bands(np.asarray(self), stored.pixels.shape[2])
-            saver = Saver(for_models(replace(stored, pixels=edited.pixels, alpha=edited.alpha)), saver.strip_location)
+            picture = for_models(replace(stored, pixels=edited.pixels, alpha=edited.alpha))
+            saver = replace(saver, picture=picture, untouched=None)
         saver.save(fp, format, quality)
 
 

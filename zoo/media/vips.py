@@ -1,6 +1,7 @@
 """libvips, set up for the zoo, and an array's way into and out of it."""
 
 import logging
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,12 +19,17 @@ TYPES = {"uchar": np.uint8, "ushort": np.uint16, "float": np.float32, "double": 
 
 
 @contextmanager
-def vips_errors(problem: str) -> Iterator[None]:
+def problems_as(problem: str) -> Iterator[None]:
+    """What the codecs and our own parsers raise for a bad file, as one clear line."""
     try:
         yield
     except pyvips.Error as error:
         detail = (error.detail or error.message).strip().splitlines()[0]
         raise ZooError(f"{problem} ({detail})") from None
+    except ZooError:
+        raise
+    except (OSError, SyntaxError, EOFError, ValueError, LookupError, RuntimeError, struct.error) as error:
+        raise ZooError(f"{problem} ({' '.join(str(error).split())})") from None
 
 
 def load(loader: str, content: bytes, **options: Any) -> pyvips.Image:

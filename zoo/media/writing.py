@@ -10,7 +10,7 @@ from zoo.media.converting import carried, for_format, retyped, turned
 from zoo.media.orientation import turned_back
 from zoo.media.picture import FORMATS, HEIF_FORMATS, Picture, codec
 from zoo.media.reading import format_in
-from zoo.media.vips import vips_errors
+from zoo.media.vips import problems_as
 from zoo.ops.pixels import peak
 
 QUALITY = 95
@@ -37,7 +37,7 @@ def encode_picture(picture: Picture, kind: str, quality: int = QUALITY, strip_lo
         if picture.alpha.min() < peak(picture.alpha.dtype):
             raise ZooError("JPEG cannot hold the picture's transparency; write a .png")
         picture = replace(picture, alpha=None)
-    with vips_errors(f"it cannot be written as {kind}"):
+    with problems_as(f"it cannot be written as {kind}"):
         stored = for_format(picture, kind)
         if kind != "BMP":  # which has no way to say how it is turned
             stored = replace(turned(stored, turned_back), metadata=carried(stored, kind, stored.orientation))
@@ -53,7 +53,8 @@ def copy_picture(content: bytes, strip_location: bool = False) -> bytes:
         raise ZooError("the location can be stripped only from a JPEG, PNG, TIFF, WebP, AVIF or HEIC picture")
     from zoo.media.location import blanked
 
-    return codec(kind).without_location(content) if kind == "PNG" else blanked(content, codec(kind).blocks(content))
+    with problems_as("its metadata is too damaged to strip the location from"):
+        return codec(kind).without_location(content) if kind == "PNG" else blanked(content, codec(kind).blocks(content))
 
 
 def dropped(picture: Picture, kind: str) -> list[str]:
@@ -70,6 +71,6 @@ def dropped(picture: Picture, kind: str) -> list[str]:
     return [*metadata.left_behind, *(name for name, is_lost in lost.items() if is_lost)]
 
 
-def converted(picture: Picture, dtype: Any) -> Picture:
+def plain(picture: Picture, dtype: Any) -> Picture:
     """What the picture shows, as plain sRGB of another type."""
     return Picture(retyped(picture.pixels, dtype), None if picture.alpha is None else retyped(picture.alpha, dtype))

@@ -50,7 +50,8 @@ def map_photo(photo: Any, treat: Callable[[Picture], Picture], strip_location: b
     if isinstance(photo, Image.Image):
         return as_pil(result, strip_location)
     like = as_bytes if isinstance(photo, bytes | bytearray | memoryview) else as_image
-    return like(Saver(result, strip_location, content if result is picture else None))
+    attributes = Path(photo).expanduser().stat() if isinstance(photo, str | os.PathLike) else None
+    return like(Saver(result, strip_location, content if result is picture else None, attributes))
 
 
 def to_picture(photo: Any) -> Picture:

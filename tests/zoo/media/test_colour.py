@@ -206,3 +206,12 @@ def test_ffmpeg_reads_an_avifs_tags(bits, lossless):
     frame = next(av.open(BytesIO(content)).decode(video=0))
     assert (frame.color_primaries, frame.color_trc) == (12, 16)
     assert psnr(decode_picture(content).original.pixels, pixels) > 40
+
+
+def test_grey_of_limited_range_reaches_black_and_white():
+    ramp, avif, heif = np.tile(np.linspace(0, 255, 64).astype(np.uint8), (64, 1)), BytesIO(), BytesIO()
+    Image.fromarray(ramp).save(avif, "AVIF", subsampling="4:0:0", range="limited", quality=100)
+    codes = {"color_primaries": 1, "transfer_characteristics": 13, "matrix_coefficients": 6, "full_range_flag": 0}
+    pillow_heif.encode("L", (64, 64), np.uint8(ramp / 255 * 219 + 16.5).tobytes(), heif, quality=-1, **codes)
+    for file in (avif, heif):
+        np.testing.assert_allclose(decode_picture(file.getvalue()).pixels[..., 0], ramp.astype(int), atol=1)

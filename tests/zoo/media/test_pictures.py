@@ -140,10 +140,13 @@ def test_a_dark_16_bit_file_is_not_taken_for_8_bits(enhance, tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".avif", ".heic"])
-def test_ten_bits_stay_ten(enhance, tmp_path, suffix):
-    write_picture(Picture(dark().astype(np.uint16) * 1200, storage=Storage(bits=10)), source := tmp_path / f"a{suffix}")
+@pytest.mark.parametrize("bits", [10, 12])
+def test_deep_colour_keeps_its_bits(enhance, tmp_path, suffix, bits):
+    write_picture(
+        Picture(dark().astype(np.uint16) * 1200, storage=Storage(bits=bits)), source := tmp_path / f"a{suffix}"
+    )
     result = read_picture(enhance(source, "--strength", 0))
-    assert result.storage.bits == 10
+    assert result.storage.bits == bits
     assert np.abs(result.pixels / 1200 - dark()).mean() < 1
 
 

@@ -1,5 +1,6 @@
 import pickle
 from io import BytesIO
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import pytest
@@ -86,3 +87,12 @@ def test_a_photo_that_needs_nothing_is_saved_byte_for_byte(tmp_path):
     result = map_photo(source, lambda picture: picture, strip_location=True)
     result.save(tmp_path / "c.jpg")
     assert all(IFD.GPSInfo not in image.getexif() for image in (result, Image.open(tmp_path / "c.jpg")))
+
+
+def test_a_private_photos_result_is_private_and_an_open_file_is_filled(model, tmp_path):
+    (source := photo(tmp_path / "a.jpg")).chmod(0o600)
+    (result := model.restore(source)).save(saved := tmp_path / "b.jpg")
+    assert (saved.stat().st_mode, saved.stat().st_mtime) == (source.stat().st_mode, source.stat().st_mtime)
+    with NamedTemporaryFile(suffix=".jpg") as file:
+        result.save(file.name)
+        assert file.read() == saved.read_bytes()
