@@ -103,6 +103,8 @@ class Handler(BaseHTTPRequestHandler):
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
                     files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                elif line["key"] == "deletedFile":
+                    del files[line["value"]["path"]]
                 elif line["key"] == "lfsFile":
                     files[line["value"]["path"]] = hub.blobs[line["value"]["oid"]]
             sha = hub.commit(repo, revision, files)

@@ -103,7 +103,7 @@ def find_benchmarks(names: Sequence[str], data: Path | None) -> list[PictureSet]
     folders = _paired_folders(data) if data and data.is_dir() else {}
     sets = []
     for name in names:
-        members = {member: _found(member, folders, data) for member in GROUPS.get(name, [name])}
+        members = {member: _found(member, folders, data, names == [member]) for member in GROUPS.get(name, [name])}
         missing = [_missing(member, data) for member, found in members.items() if found is None]
         if len(missing) == len(members):
             raise ZooError(missing[0])
@@ -118,11 +118,12 @@ def _missing(name: str, data: Path | None) -> str:
     return f"{where}; get it from {BENCHMARKS[name].source} and unpack it there, as {BENCHMARKS[name].layout}"
 
 
-def _found(name: str, folders: dict[Path, Pair], data: Path | None) -> PictureSet | None:
+def _found(name: str, folders: dict[Path, Pair], data: Path | None, alone: bool) -> PictureSet | None:
+    """`alone`: no other set is asked for with it, so `data` may be its own folder under any name."""
     benchmark, entries, present = BENCHMARKS[name], [], []
     for part in benchmark.parts:
         candidates = {folder: sides for folder, sides in folders.items() if _is(part, folder)}
-        if not candidates and data in folders and len(benchmark.parts) == 1 and not _is_known(data):
+        if not candidates and alone and data in folders and len(benchmark.parts) == 1 and not _is_known(data):
             candidates = {data: folders[data]}  # renamed, so that only its count vouches for it
         if candidates:
             present.append(part.name)

@@ -52,6 +52,8 @@ def evaluate(
     models, folders = labelled(models), [(label, Path(folder).expanduser()) for label, folder in labelled(outputs)]
     if not (models or folders):
         raise ZooError("name a model to score, or a folder of results with --outputs")
+    if multiple < 1:
+        raise ZooError(f"multiple is at least 1, not {multiple}")
     benchmarks = [benchmark] if isinstance(benchmark, str) else benchmark
     has_inputs, has_targets = bool(inputs or benchmarks), bool(targets or benchmarks)
     usual = ("psnr", "ssim") if has_targets else ("loe", "de", "eme") if has_inputs else ("de", "eme")

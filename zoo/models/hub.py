@@ -28,11 +28,13 @@ def pull(address: str, out: str | Path | None = None, *, overwrite: bool = False
         return folder
     out = Path(out).expanduser()
     names = [name for name in FILES if (folder / name).is_file()]
-    for name in names:
+    for name in FILES:
         refuse_existing(out / name, overwrite)
     for name in names:
         with atomic(out / name) as draft:
             shutil.copyfile(folder / name, draft)
+    for name in set(FILES) - set(names):  # an earlier model's
+        (out / name).unlink(missing_ok=True)
     return out
 
 

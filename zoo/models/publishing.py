@@ -10,7 +10,7 @@ from zoo.interfaces.backbone import Backbone
 from zoo.models.building import build
 from zoo.models.folder import save
 from zoo.models.hub import hub_errors, parse_address
-from zoo.models.layout import CARD_FILE
+from zoo.models.layout import CARD_FILE, FILES
 from zoo.models.licences import check_licence
 from zoo.recipes.parsing import parse
 
@@ -34,8 +34,14 @@ def push(model: Backbone | str | Path, address: str, *, public: bool = False) ->
             api.create_repo(repo, private=not public, exist_ok=True)
             if revision:
                 api.create_branch(repo, branch=revision, exist_ok=True)
+            absent = (name for name in FILES if not (folder / name).exists())
+            stale = [name for name in absent if api.file_exists(repo, name, revision=revision)]  # an earlier model's
             commit = api.upload_folder(
-                repo_id=repo, folder_path=folder, revision=revision, commit_message="Publish the model"
+                repo_id=repo,
+                folder_path=folder,
+                revision=revision,
+                delete_patterns=stale or None,
+                commit_message="Publish the model",
             )
     return commit.commit_url
 

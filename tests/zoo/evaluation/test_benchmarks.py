@@ -71,6 +71,7 @@ def test_sots_indoors_references_lose_their_border(data):
         ("lol", "SOTS", "does not hold lol; get it from https://.*eval15"),
         ("sots-indoor", "SOTS/outdoor", "does not hold sots-indoor"),
         ("hsts", "LOLdataset/our485", "has 15 test pairs, and hsts has 10"),
+        ("sots", "LOLdataset/our485", "does not hold sots-indoor"),
         ("lsrw", "absent", "get it from https://"),
         ("lol2", "", "did you mean"),
     ],

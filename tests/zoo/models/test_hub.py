@@ -32,6 +32,8 @@ for model in (zoo.build(run, overrides={"card.license": "apache2"}), out):
         zoo.push(model, "ann/never-made")
     except zoo.ZooError as error:
         print(error)
+zoo.push(run, "ann/mine@trial")
+assert not (zoo.pull("ann/mine@trial", out, overwrite=True) / "guide.onnx").exists()
 """
 OFFLINE = """
 import zoo
@@ -65,6 +67,11 @@ def test_a_published_run_holds_the_models_files_and_no_local_path(published, pai
     files = published[0].files("ann/mine")
     assert sorted(files) == ["README.md", "model.safetensors", "recipe.yaml", "seen.bin"]
     assert not [name for name, content in files.items() if pairs.parent.name.encode() in content]
+
+
+def test_a_push_leaves_none_of_an_earlier_models_files(published):
+    assert "guide.onnx" in published[0].files("ann/open")
+    assert published[0].files("ann/mine", "trial") == published[0].files("ann/mine")
 
 
 def test_the_card_has_hub_metadata(published):
