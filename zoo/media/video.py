@@ -36,9 +36,11 @@ def rewrite_video(
     """
     kind = video_format_of(target)
     with open_clip(source) as clip, nullcontext(draft) if draft else atomic(target) as path:
-        tags = track_tags(clip.container, strip_location)
+        tags = track_tags(clip, strip_location)
         with av.open(path, "w", kind.muxer, container_options=_muxer_options(clip, kind, target)) as writer:
             writer.metadata.update(tags)
+            if kind.muxer == "avi" and "creation_time" in tags:
+                writer.metadata.setdefault("date", tags["creation_time"])  # the only one that it stores
             writer.set_chapters(clip.container.chapters())
             if frame_filter is None and _can_copy(clip, kind, strip_location):
                 notes = _copy(clip, kind, writer, report, strip_location)
@@ -49,7 +51,7 @@ def rewrite_video(
                 known = {key.lower() for key in written.metadata}
             if missing := {key: value for key, value in tags.items() if key.lower() not in known}:
                 append_keys(path, missing)
-        return notes + ["it has damaged parts, which were passed over"] * clip.damaged
+        return list(dict.fromkeys(notes)) + ["it has damaged parts, which were passed over"] * clip.damaged
 
 
 def _muxer_options(clip: Clip, kind: VideoFormat, target: Path) -> dict[str, str]:

@@ -1,9 +1,10 @@
 """FFmpeg's frames to upright RGB in the models' encoding, and back."""
 
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-import lazy_loader
 import numpy as np
 
 from zoo.errors import ZooError
@@ -11,7 +12,7 @@ from zoo.media.colour import HLG, HLG_NITS, PQ, SRGB, WHITE_NITS, cicp_encoding
 from zoo.media.working import from_working, to_working
 from zoo.ops.pixels import from_float, peak, to_float
 
-av = lazy_loader.load("av")
+av: Any = import_module("av") if find_spec("av") else None  # some systems have no wheel; see `require_av`
 
 # Codes of ITU-T H.273, which are FFmpeg's too.
 BT709, UNSPECIFIED, BT601 = 1, 2, 6

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from importlib.util import find_spec
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,7 @@ WALK_FRAMES = 300  # the most that are decoded for samples
 
 
 def require_av() -> None:
-    if find_spec("av") is None:
+    if av is None:
         raise ZooError('video needs PyAV, which has no wheel for this system; with FFmpeg, run: pip install "av>=19"')
 
 
@@ -48,8 +47,8 @@ def open_clip(source: Path) -> Iterator["Clip"]:
         raise ZooError(f"{source}: {problem} ({error.strerror})") from None
 
 
-def open_container(source: Path) -> Any:
-    return av.open(source, container_options={"format_whitelist": DEMUXERS})
+def open_container(source: Path, **options: str) -> Any:
+    return av.open(source, container_options={"format_whitelist": DEMUXERS, **options})
 
 
 def codec_of(stream: Any) -> str:
@@ -80,7 +79,8 @@ class Clip:
         if context.coded_side_data.get("dovi_conf", b"")[2:3] == b"\5":
             raise ZooError("it is Dolby Vision profile 5, whose colours only Dolby's players know; export it as HDR10")
         context.thread_type = "SLICE"  # with frame threads, a damaged frame raises nothing
-        with open_container(source) as probe:
+        with open_container(source, **{"export_xmp": "1"} if self.demuxer == "mov" else {}) as probe:
+            self.metadata = dict(probe.metadata)
             self.first = next(self._decode(probe.demux(probe.streams[self.video.index])), None)
         if self.first is None:
             raise ZooError("it is damaged or cut short: it has no whole frame")
@@ -194,7 +194,9 @@ def count_frames(source: Path) -> int:
     """About how many frames `read_frames` gives, without decoding them."""
     with open_clip(source) as clip:
         packets = clip.container.demux(clip.video)
-        return clip.fields * sum(packet.size > 0 and not packet.is_discard for packet in packets)
+        count = sum(packet.size > 0 and not packet.is_discard for packet in packets)
+        paired = clip.fields == 2 and count < 0.75 * clip.length * clip.rate  # a packet holds one field, or both
+        return count * (1 + paired)
 
 
 def sample_frames(source: Path, count: int = 5, side: int | None = None) -> list[np.ndarray]:

@@ -7,6 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from zoo.media.location import blank_xmp
+
+XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+
 # What describes the old file's encoding, and would be false of the new one's.
 STALE = re.compile(
     r"encoder|m(ajor_brand|inor_version)|compatible_brands|vendor_id|duration|bps|number_of_|_stat", re.I
@@ -15,23 +19,28 @@ LOCATION = re.compile(r"location|gps|xyz|latitude|longitude|altitude|iso6709", r
 
 
 def track_tags(holder: Any, strip_location: bool) -> dict[str, str]:
-    """The tags of a container or a stream that are to be carried over."""
+    """The tags of a clip or a stream that are to be carried over."""
+    tags = {key: value for key, value in holder.metadata.items() if not STALE.match(key)}
+    if not strip_location:
+        return tags
     return {
-        key: value
-        for key, value in holder.metadata.items()
-        if not STALE.match(key) and not (strip_location and LOCATION.search(key))
+        key: blank_xmp(_bytes(value)).decode(errors="surrogateescape") if key.lower() == "xmp" else value
+        for key, value in tags.items()
+        if not LOCATION.search(key)
     }
 
 
 def append_keys(path: Path, tags: Mapping[str, str]) -> None:
-    """Add QuickTime metadata keys to an MP4 or MOV file whose `moov` box comes last, as FFmpeg writes it.
+    """Add QuickTime metadata keys and XMP to an MP4 or MOV file whose `moov` box comes last, as FFmpeg writes it.
 
-    FFmpeg's own `use_metadata_tags` puts them in `moov/udta/meta`, in place of the title and cover art. Apple's
+    FFmpeg's own `use_metadata_tags` puts keys in `moov/udta/meta`, in place of the title and cover art. Apple's
     cameras, and QuickTime's specification, have them in `moov/meta`.
     """
-    keys = b"".join(_box(b"mdta", key.encode(errors="surrogateescape")) for key in tags)
+    xmp = [_box(b"uuid", XMP_UUID, _bytes(value)) for key, value in tags.items() if key.lower() == "xmp"]
+    tags = {key: value for key, value in tags.items() if key.lower() != "xmp"}
+    keys = b"".join(_box(b"mdta", _bytes(key)) for key in tags)
     values = b"".join(
-        _box(struct.pack(">I", number), _box(b"data", struct.pack(">II", 1, 0), value.encode(errors="surrogateescape")))
+        _box(struct.pack(">I", number), _box(b"data", struct.pack(">II", 1, 0), _bytes(value)))
         for number, value in enumerate(tags.values(), 1)
     )
     handler = _box(b"hdlr", bytes(8), b"mdta", bytes(14))
@@ -47,7 +56,11 @@ def append_keys(path: Path, tags: Mapping[str, str]) -> None:
         file.seek(start)
         file.write(struct.pack(">I", size + len(meta)))
         file.seek(0, os.SEEK_END)
-        file.write(meta)
+        file.write(b"".join([meta, *xmp]))
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _box(name: bytes, *parts: bytes) -> bytes:

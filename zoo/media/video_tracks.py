@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from zoo.media.video_formats import VideoFormat
@@ -17,7 +18,10 @@ USUAL_RATE = 48_000
 SURROUND = ("aac", "opus", "ac3")  # the other codecs that sound is converted to hold two channels
 # Drones write their position into subtitles, and a cover may be a photo with EXIF data.
 PLACE = re.compile(rb"GPS ?[(:]|latitude ?:|Exif\0\0|eXIf", re.IGNORECASE)
-PLAIN_NAMES = {"apple_apac": "spatial audio", "audio": "sound", "video": "second picture", "unknown": "data"}
+# A muxer takes these, and writes a track that nothing can read. The nameless are such as an iPhone's timed metadata.
+UNCOPIED = ("", "pcm_bluray")
+TRIAL_PACKETS = 3
+PLAIN_NAMES = {"apple_apac": "spatial audio", "data": "timed metadata", "audio": "sound", "video": "second picture"}
 
 Carrier = Callable[[Any], list[Any]]  # a packet of the source, to packets for the target
 
@@ -67,7 +71,7 @@ class Tracks:
                 return True
             return kind.muxer == "mp4" and is_cover(stream) and self._try(_copier, stream)
         expected = {"audio": kind.audio, "subtitle": kind.subtitles}.get(stream.type, ())
-        native = self.clip.demuxer == kind.demuxer and kind.muxer != "webm" and codec_of(stream) != "pcm_bluray"
+        native = self.clip.demuxer == kind.demuxer and kind.muxer != "webm" and codec_of(stream) not in UNCOPIED
         if (native or codec_of(stream) in expected) and self._try(_copier, stream):
             if stream.type == "video":
                 self.notes.append("its second picture track was copied as it is")
@@ -83,11 +87,13 @@ class Tracks:
             return bytes(next(reader.demux(reader.streams[stream.index])))
 
     def _try(self, add: Callable[[Any, Any], tuple[Any, Carrier]], stream: Any) -> bool:
-        """Only a muxer knows what it takes, and it says so when it writes the header: so write one in memory first."""
+        """Only a muxer knows what it takes, and it says so as it writes: so write the track's start in memory first."""
         try:
-            with av.open(io.BytesIO(), "w", self.kind.muxer) as trial:
-                add(trial, stream)
+            with open_container(self.clip.source) as reader, av.open(io.BytesIO(), "w", self.kind.muxer) as trial:
+                _, carrier = add(trial, twin := reader.streams[stream.index])
                 trial.start_encoding()
+                for packet in islice(reader.demux(twin), TRIAL_PACKETS if stream.type == "audio" else 0):
+                    trial.mux(carrier(packet))
         except (ValueError, av.FFmpegError):
             return False
         copy, self.carriers[stream.index] = add(self.writer, stream)

@@ -1,6 +1,7 @@
 // What only the browser can do in time: take a drop anywhere, and know at the click whether a result is current.
 window.zoo = (() => {
   let turn = 0;
+  let received = 0;
   let dropped = { number: 0, names: [], sizes: [] };
   const paths = new WeakMap();
 
@@ -19,6 +20,7 @@ window.zoo = (() => {
     const button = document.querySelector("#download");
     if (button) button.disabled = !currentResult();
     document.body?.classList.toggle("stale", !currentResult());
+    document.body?.classList.toggle("receiving", received < dropped.number);
   }
 
   async function download() {
@@ -72,6 +74,9 @@ window.zoo = (() => {
 
   return {
     listing: () => JSON.stringify(dropped),
-    ask: (drop, ...values) => JSON.stringify({ turn: ++turn, controls: values, madeFrom: madeFrom(drop) }),
+    ask(drop, ...values) {
+      received = Number(drop);
+      return JSON.stringify({ turn: ++turn, controls: values, madeFrom: madeFrom(drop) });
+    },
   };
 })();

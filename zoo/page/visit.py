@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import Lock
@@ -165,7 +166,8 @@ def _restore(drop: Drop, run: Run, settings: Callable[[], Settings]) -> None:
 
 
 def _still(clip: Path, number: int) -> Picture:
-    return Picture(next(read_frames(clip, PREVIEW, {number}))[1])
+    *_, (_, pixels) = islice(read_frames(clip, PREVIEW, {0, number}), 1 + bool(number))  # the count is only near
+    return Picture(pixels)
 
 
 def _packed(outcomes: Sequence[Outcome], out: Path) -> Path | None:

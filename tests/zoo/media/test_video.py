@@ -166,6 +166,15 @@ def test_the_location_is_stripped_and_the_rest_stays(tmp_path, suffix, frame_fil
     assert [word in content for word in (b"020.0", b"loci", b"\xa9xyz", b"iPhone")] == [False, False, False, True]
 
 
+@pytest.mark.parametrize("strip_location", [False, True])
+def test_xmp_is_kept(tmp_path, strip_location):
+    source, uuid = write_clip(tmp_path / "a.mp4", [scene()]), bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+    xmp = b'<x:xmpmeta><rdf:Description xmp:Rating="5" exif:GPSLatitude="10,0.5N"/></x:xmpmeta>'
+    source.write_bytes(source.read_bytes() + struct.pack(">I4s", 24 + len(xmp), b"uuid") + uuid + xmp)
+    kept = dict(boxes(rewritten(source, strip_location=strip_location)[0].read_bytes()))[b"uuid"]
+    assert (kept[:16], b'xmp:Rating="5"' in kept, b"10,0.5N" in kept) == (uuid, True, not strip_location)
+
+
 def test_a_drones_subtitles_are_stripped_with_the_location(tmp_path):
     source, _ = with_extras(tmp_path / "a.mkv", "F/2.8, ISO 100, GPS (20.0001, 10.0001, 19)")
     result, notes = rewritten(source, frame_filter=None, strip_location=True)
