@@ -1,6 +1,10 @@
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from rolls import conditions
 from samples import dark, python, save
 
 import zoo
@@ -26,8 +30,34 @@ def test_help_and_list_load_nothing_heavy(command):
 
 def test_restoring_loads_only_what_it_needs(tmp_path):
     photo = save(tmp_path / "a.png", dark())
-    assert "torch" not in loaded("enhance", photo)
+    assert not loaded("enhance", photo) & {"torch", "typer", "rich", "av"}
     assert not loaded("enhance", photo, "-m", "glfs", "--overwrite") & {"accelerate", "pyiqa", "timm", "av"}
+
+
+def test_a_fine_photo_loads_no_model(tmp_path):
+    assert not loaded("fix", save(tmp_path / "a.jpg", conditions()["fine"])) & {"onnxruntime", "PIL", "yaml"}
+
+
+def test_the_functions_load_no_torch():
+    script = "import sys, numpy, zoo; zoo.fix(numpy.full((9, 9, 3), 0.02)); print(*sys.modules)"
+    assert {"onnxruntime", "torch"} & set(python("-c", script).stdout.split()) == {"onnxruntime"}
+
+
+@pytest.mark.parametrize("words", ["fix a.png", "dehaze a.png --force -o -", "demo"])
+def test_a_command_leaves_no_trace(tmp_path, words):
+    """ONNX Runtime, left to itself, puts a device id and a queue of events in the home and temporary folders."""
+    home = tmp_path / "home"
+    home.mkdir()
+    save(tmp_path / "a.png", dark())
+    bare = {"HOME": str(home), "TMPDIR": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+    result = subprocess.run([sys.executable, "-m", "zoo", *words.split()], env=bare, cwd=tmp_path, capture_output=True)
+    assert (result.returncode, list(home.rglob("*"))) == (0, [])
+
+
+def test_no_other_command_can_load_onnx_runtime_by_another_way():
+    sources = [*Path(zoo.__file__).parent.rglob("*.py"), *(Path(__file__).parents[2] / "plugins").rglob("*.py")]
+    importers = [path.name for path in sources if re.search(r"(import|from) onnxruntime", path.read_text())]
+    assert importers == ["onnx_engine.py"]
 
 
 def test_the_core_imports_no_plugin():

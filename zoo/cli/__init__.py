@@ -1,43 +1,17 @@
 """The `zoo` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 from argparse import ArgumentParser
-from typing import Annotated
-
-import typer
 
 import zoo
-from zoo.cli import looking, models, restoring, scenes, training
+from zoo.cli.restoring import PHOTO_COMMANDS, run_photo_command
 from zoo.errors import ZooError
 
-app = typer.Typer(
-    help="Rescue dark and hazy photos, and make bright 3D scenes from dark ones.",
-    epilog="Every command takes --plugin FILE.py, which runs that file as a plugin first.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for commands in (restoring, looking, scenes, training, models):
-    app.add_typer(commands.app)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        from zoo.catalogue import DISTRIBUTION
-
-        print("zoo", version(DISTRIBUTION))
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    pass
+INTERRUPTED = 130
 
 
 class _Messages(logging.Handler):
@@ -60,7 +34,17 @@ def main() -> None:
         options, words = anywhere.parse_known_args()
         for file in options.plugin:
             zoo.load_plugin(file)
+        if words and words[0] in PHOTO_COMMANDS:
+            atexit.register(gc.freeze)  # the last collections would be a tenth of a short run
+            sys.exit(run_photo_command(words[0], words[1:]))
+        from zoo.cli.commands import app
+
         app(words, prog_name="zoo")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # as after `| head`; Python's own last flush would fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except ZooError as error:
         log.error("%s", error)
         sys.exit(1)

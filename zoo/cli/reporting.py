@@ -11,8 +11,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from threading import Lock
 
-import typer
-
 from zoo.cli.streams import Streams
 from zoo.errors import listed
 from zoo.restoring.batch import Outcome
@@ -68,9 +66,10 @@ class Reporter:
                 "notes": outcome.notes,
                 "error": outcome.error and shown(outcome.error),
             }
-            typer.echo(json.dumps(line), err=self.streams.writes)
+            print(json.dumps(line), file=sys.stderr if self.streams.writes else sys.stdout, flush=True)
         elif outcome.written and not self.streams.writes:
-            typer.echo(os.fsencode(outcome.target))
+            sys.stdout.buffer.write(os.fsencode(outcome.target) + b"\n")  # a name need not be text
+            sys.stdout.flush()
 
     def sum_up(self, faults: list[Condition | None]) -> None:
         """`faults` are those that the run could cure."""

@@ -4,14 +4,25 @@ import os
 import re
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
 from zoo.errors import ZooError
+from zoo.media.reading import read_content, suffix_of
 
 STREAM = "-"
-CLIP_SIGNATURES = {(4, b"ftyp"): ".mp4", (0, b"\x1aE\xdf\xa3"): ".mkv", (8, b"AVI "): ".avi", (0, b"FLV"): ".flv"}
+CLIP_MARKS = {
+    ".mov": rb"....(ftypqt|moov|mdat|wide)",
+    ".mp4": rb"....ftyp",
+    ".webm": rb"\x1aE\xdf\xa3.{,60}webm",
+    ".mkv": rb"\x1aE\xdf\xa3",
+    ".avi": rb"RIFF....AVI ",
+    ".flv": rb"FLV",
+    ".ts": rb"(G.{187}){2}G",
+    ".mts": rb"(....G.{187}){2}",
+    ".mpg": rb"\x00\x00\x01\xba",
+    ".wmv": rb"0&\xb2u",
+}
 
 
 class Streams:
@@ -58,17 +69,11 @@ class Streams:
 
 def _spool(path: Path) -> Path:
     """Standard input as a file, with the suffix that its content calls for."""
-    from zoo.media.picture import FORMATS
-    from zoo.media.reading import read_picture
-
     with path.open("w+b") as file:
         shutil.copyfileobj(sys.stdin.buffer, file)
         file.seek(0)
         head = file.read(400)
-    suffix = next((suffix for (at, mark), suffix in CLIP_SIGNATURES.items() if head.startswith(mark, at)), ".png")
-    suffix = {b"qt  ": ".mov"}.get(head[8:12], ".webm" if b"webm" in head[:64] else suffix)
-    suffix = ".ts" if head[::188] == b"GGG" else suffix
-    with suppress(ZooError):  # a clip, or else the run says what is wrong with it
-        kind = read_picture(path, least=1).format
-        suffix = next((suffix for suffix, known in FORMATS.items() if known == kind), ".dng")
-    return path.rename(path.with_suffix(suffix))
+    # Only the whole of a TIFF tells whether it is a RAW. Of what is nothing known, the run says that it is no picture.
+    suffix = suffix_of(read_content(path) if head.startswith((b"II", b"MM")) else head)
+    clips = (suffix for suffix, mark in CLIP_MARKS.items() if re.match(mark, head, re.DOTALL))
+    return path.rename(path.with_suffix(suffix or next(clips, ".png")))

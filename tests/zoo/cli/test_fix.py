@@ -63,6 +63,12 @@ def test_what_lacks_the_named_fault_is_copied_unless_forced(cli, mixed, command,
     assert cli(*command.split(), mixed, "-o", "forced", "--force")[2].startswith(f"3 {fault}, 0 fine")
 
 
+def test_options_and_inputs_come_in_any_order(cli, mixed):
+    save(Path("-a.png"), PHOTOS["dark"])
+    words = "fix -o out mixed/dark.jpg --exposure -0.5 mixed/hazy.jpg -- -a.png"
+    assert cli(*words.split())[1].split() == ["out/dark.jpg", "out/hazy.jpg", "out/-a.png"]
+
+
 def test_json_has_a_line_for_each_file(cli, mixed):
     (mixed / "torn.jpg").write_bytes(b"\xff\xd8\xff")
     status, output, _ = cli("fix", mixed, "-o", "out", "--json", "-m", "merid")
