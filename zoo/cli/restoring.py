@@ -5,6 +5,8 @@ Unlike the other commands they are parsed by argparse: starting typer takes a th
 
 import logging
 import os
+import signal
+import sys
 import zlib
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, closing
@@ -84,6 +86,9 @@ def run_photo_command(name: str, words: list[str]) -> int:
     with ExitStack() as stack:
         try:
             asked, command = _parse(name, words), PHOTO_COMMANDS[name]
+            _unwind_when_killed(stack)
+            if not (asked.model or asked.device):  # torch may share OpenBLAS
+                os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, against the model's
 
             from zoo.cli.reporting import Reporter
             from zoo.cli.streams import Streams
@@ -115,6 +120,14 @@ def run_photo_command(name: str, words: list[str]) -> int:
     return SOME_FAILED if any(outcome.error for outcome in reporter.outcomes) else 0
 
 
+def _unwind_when_killed(stack: ExitStack) -> None:
+    """So that a polite kill, or a closed terminal, leaves no draft and no temporary file."""
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+            stack.callback(signal.signal, number, signal.SIG_DFL)
+
+
 def _beside_sheet(transfers: list["Transfer"], sheet: Path) -> list["Transfer"]:
     """Without an earlier sheet that lies among the inputs."""
     from zoo.evaluation.contact_sheet import check_sheet
@@ -134,5 +147,5 @@ def _share(transfers: list["Transfer"]) -> tuple[int, list["Transfer"]]:
     """This process's rank under torchrun, and its files."""
     rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     if transfers and transfers[0].in_place:  # by name, since other ranks may have changed the listing by now
-        return rank, [one for one in transfers if zlib.crc32(bytes(one.source.with_suffix(""))) % ranks == rank]
+        return rank, [transfer for transfer in transfers if zlib.crc32(bytes(transfer.source)) % ranks == rank]
     return rank, transfers[rank::ranks]

@@ -15,10 +15,9 @@ from zoo.media.reading import read_picture
 from zoo.media.writing import encode_picture, format_of, plain
 from zoo.restoring.batch import Outcome
 from zoo.restoring.planning import is_clip
-from zoo.restoring.provenance import DIGITS, Ledger, Origin, hash_file
+from zoo.restoring.provenance import SHEET, Ledger, hash_file
 
 SIDE, MOST = 256, 120
-SHEET = Origin("0" * DIGITS, "0" * DIGITS, "sheet")
 
 
 def check_sheet(path: Path) -> None:
@@ -32,11 +31,14 @@ def check_sheet(path: Path) -> None:
 def draw_contact_sheet(path: Path, outcomes: Sequence[Outcome]) -> int:
     """Draw from the files as they are on disk, those that a model changed first. Returns how many are on it."""
     pairs, mode = [], 0o666
-    for outcome in sorted((one for one in outcomes if not one.error), key=lambda one: not one.model)[:MOST]:
+    # Of a file that an earlier run replaced, only the result is at hand.
+    paired = [outcome for outcome in outcomes if not outcome.error and not _replaced_earlier(outcome)]
+    for outcome in sorted(paired, key=lambda outcome: not outcome.model)[:MOST]:
+        before = outcome.original or outcome.source
         with suppress(ZooError, OSError):  # moved since
             caption = f"{outcome.condition or outcome.action}: {outcome.target.name}"
-            pairs.append((caption, _thumbnail(outcome.source), _thumbnail(outcome.target)))
-            mode &= outcome.source.stat().st_mode | 0o600  # as private as its most private photo
+            pairs.append((caption, _thumbnail(before), _thumbnail(outcome.target)))
+            mode &= before.stat().st_mode | 0o600  # as private as its most private photo
     if pairs:
         with drafting(path, mode) as draft:
             draft.write_bytes(encode_picture(Picture(captioned_pairs(pairs, SIDE)), format_of(path)))
@@ -45,6 +47,10 @@ def draw_contact_sheet(path: Path, outcomes: Sequence[Outcome]) -> int:
             Ledger(path.parent).add(path.name, hash_file(draft), SHEET)
             draft.replace(path)
     return len(pairs)
+
+
+def _replaced_earlier(outcome: Outcome) -> bool:
+    return outcome.action == "skipped" and outcome.source == outcome.target
 
 
 def _thumbnail(path: Path) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Pictures side by side, under headings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,17 +34,6 @@ def _sheet(headings: Sequence[str], rows: Sequence[Sequence[np.ndarray]]) -> Ima
         for column, cell in enumerate(row):
             sheet.paste(Image.fromarray(cell), (column * step, int(top)))
     return sheet
-
-
-def draw_grid(path: Path, pictures: Mapping[str, np.ndarray], across: int) -> None:
-    """Write 8-bit RGB pictures of one size, each under its own heading."""
-    names = list(pictures)
-    rows = [names[start : start + across] for start in range(0, len(names), across)]
-    strips = [_sheet(row, [[pictures[name] for name in row]]) for row in rows]
-    grid = Image.new("RGB", (strips[0].width, sum(strip.height for strip in strips)), "white")
-    for number, strip in enumerate(strips):
-        grid.paste(strip, (0, number * strips[0].height))
-    write_picture(Picture(np.asarray(grid)), path)
 
 
 def captioned_pairs(pairs: Sequence[tuple[str, np.ndarray, np.ndarray]], side: int, across: int = 3) -> np.ndarray:

@@ -21,7 +21,7 @@ from zoo.media.writing import copy_picture, dropped, encode_picture
 from zoo.restoring.diagnosis import CONDITIONS, Condition
 from zoo.restoring.outputs import AlreadyThere, Outputs
 from zoo.restoring.planning import Transfer, is_clip
-from zoo.restoring.provenance import Origin, hash_file
+from zoo.restoring.provenance import SHEET, Origin, hash_file
 from zoo.restoring.restorer import Restorer, Verdict
 
 WORKERS = 3  # one each to decode, to run the model and to encode; so at most three photos are in memory
@@ -34,8 +34,8 @@ Report = Callable[[float], None]
 
 @dataclass
 class Outcome:
-    """source: where the original is, which `--in-place` changes.
-    action: a `Verdict`'s, or converted, stripped (of its location), kept (fine, in place), skipped or failed.
+    """action: a `Verdict`'s, or converted, stripped (of its location), kept (fine, in place), skipped or failed.
+    original: where the source now is, if a file was written; `--in-place` moves it.
     """
 
     source: Path
@@ -46,6 +46,7 @@ class Outcome:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     error: str | None = None
+    original: Path | None = None
 
     @property
     def written(self) -> bool:
@@ -124,7 +125,7 @@ class _Batch:
         return self.restorer.verdict(cast(Condition, origin.kind) if origin.kind in CONDITIONS else None)
 
     def _current(self, origin: Origin) -> bool:
-        return origin.settings == self.restorer.fingerprint(self._verdict(origin))
+        return origin == SHEET or origin.settings == self.restorer.fingerprint(self._verdict(origin))
 
     def _restore(self, transfer: Transfer, outcome: Outcome, report: Report) -> None:
         transfer, source_hash = self.outputs.claim(transfer)
@@ -147,14 +148,16 @@ class _Batch:
                 return
             report(1)
             origin = Origin(source_hash, self.restorer.fingerprint(verdict), verdict.condition or "other")
-            outcome.source, outcome.action = self.outputs.publish(draft, transfer, origin), action
+            outcome.original, outcome.action = self.outputs.publish(draft, transfer, origin), action
 
     def _judge_photo(self, source: Path, target: Path, report: Report) -> tuple[Verdict, Callable[[Path], list[str]]]:
         """The verdict, and what then writes a draft and returns notes."""
         restorer, settings = self.restorer, self.settings
         # Whoever names the fault has mostly photos with it, which a glance would only decode twice.
-        glancing = settings.task == "auto" and source.stat().st_size > WORTH_A_GLANCE
-        seen = self.read(source, GLANCE if glancing else None)
+        large = source.stat().st_size > WORTH_A_GLANCE
+        glancing = large and settings.task == "auto"
+        likely = next(iter(restorer.models.values())) if large else None
+        seen = self.read(source, GLANCE) if glancing else self._read_whole(source, likely)
         verdict = restorer.judge([seen])
 
         def write(draft: Path) -> list[str]:
@@ -164,19 +167,23 @@ class _Batch:
                 return []
             picture = seen
             if glancing and seen.format in ("JPEG", "RAW"):  # the others come whole
-                with ThreadPoolExecutor(1) as helper:
-                    if verdict.model:
-                        helper.submit(restorer.engine, verdict.model)
-                    picture = self.read(source, None)
+                picture = self._read_whole(source, verdict.model)
             with _named(source):
                 picture = restorer.restore(picture, verdict, report)
             self.show(source, picture)
             kind = FORMATS.get(target.suffix.lower(), "") or str(picture.format)
             with _named(target):
                 draft.write_bytes(encode_picture(picture, kind, settings.quality, settings.strip_location))
-            return [f"its {part} was dropped" for part in dropped(picture, kind)]
+            return [f"dropped its {part}" for part in dropped(picture, kind)]
 
         return verdict, write
+
+    def _read_whole(self, source: Path, model: str | None) -> Picture:
+        """Meanwhile the model opens, unless it is open."""
+        with ThreadPoolExecutor(1) as helper:
+            if model:
+                helper.submit(self.restorer.engine, model)
+            return self.read(source, None)
 
     def _judge_clip(self, source: Path, target: Path, report: Report) -> tuple[Verdict, Callable[[Path], list[str]]]:
         from zoo.media.video_reading import sample_frames

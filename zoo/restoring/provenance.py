@@ -28,6 +28,9 @@ class Origin(NamedTuple):
     kind: str  # one word, such as the input's condition
 
 
+SHEET = Origin("0" * DIGITS, "0" * DIGITS, "sheet")  # of --sheet, which has no one input
+
+
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
