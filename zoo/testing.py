@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
 import safetensors.torch
 import torch
@@ -15,9 +15,15 @@ from zoo.interfaces.prior import Chain, Prior, check_needs
 from zoo.interfaces.renderer import Camera, Gaussians, Renderer
 from zoo.interfaces.slots import Slot
 from zoo.models.folder import load_weights, serialise
+from zoo.ops.global_statistics import recording, replaying
 
 SIZES = (32, 32), (19, 45)
 CHANNELS = 8
+REACH = 192  # pixels; the near end of a tile lies 96 or more from its far half, also for an FFT, which wraps round
+STRIP, NEAR = (16, 3 * REACH), slice(REACH // 2 - 8, REACH // 2 + 8)
+MAX_LEAK = 3e-3  # of the output's size; a filter in the frequency domain has a little
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
 def check(component: type, *, context: Mapping[str, Tensor] | None = None, **arguments: Any) -> None:
@@ -48,22 +54,33 @@ def _expect(holds: object, fault: str) -> None:
 
 def _check_backbone(slot: Slot[Backbone]) -> None:
     model = slot.build().eval()
-    check_needs(model, ("image", *model.supplies))
+    check_needs(model, model.supplies)
     for size in ((1, 1), *SIZES):
         image = torch.rand(2, 3, *size)
         output, maps = model.run(image)
         _check_output(output, image, maps)
     _check_gradients(model, [output, *maps.values()])
-    _check_state(model, slot.build, lambda each, rows: each.run(image[rows])[0])
+    _check_state(model, slot.build, lambda other, rows: other.run(image[rows])[0])
+    model, photo = _shaken(model, 0.02), torch.rand(1, 3, *STRIP)
+    with torch.no_grad():
+        side = model.thumbnail
+        context = {"thumbnail": torch.rand(1, 3, side, side)} if side else {}
+        decisions = context | model.decide(context)
+
+    def run_tile(tile: Tensor) -> Tensor:
+        return model.run(tile, {"window": torch.tensor([[0, 0, tile.shape[3] / STRIP[1], 1]])}, decisions)[0]
+
+    _check_tiling(run_tile, photo)
 
 
 def _check_prior(slot: Slot[Prior], channels: int, extra: dict[str, Tensor]) -> None:
     prior = slot.build(channels=channels).eval()
+    needs = {need for part in prior.modules() if isinstance(part, Prior) for need in part.needs} - {"image", *extra}
+    providers = _providers(needs, channels)
     for size in SIZES[:1] if extra else SIZES:  # maps that are given fit one size
         features, context = torch.rand(2, channels, *size, requires_grad=True), {"image": torch.rand(2, 3, *size)}
-        needs = {need for each in prior.modules() if isinstance(each, Prior) for need in each.needs} - {"image", *extra}
         with torch.no_grad():
-            context |= _providers(needs, channels)(features, context)[1] | extra
+            context |= providers(features, context)[1] | extra
         before = features.detach().clone()
         output, maps = prior(features, context)
         _expect(torch.equal(features, before), "it changed its features in place")
@@ -72,48 +89,54 @@ def _check_prior(slot: Slot[Prior], channels: int, extra: dict[str, Tensor]) -> 
     _check_gradients(prior, [output, *maps.values()])
     _expect(features.grad is not None, "no gradient reaches its features")
 
-    def run(each: nn.Module, rows: slice) -> Tensor:
-        return each(features[rows], {name: value[rows] for name, value in context.items()})[0]
+    def run(other: nn.Module, rows: slice) -> Tensor:
+        return other(features[rows], {name: value[rows] for name, value in context.items()})[0]
 
     _check_state(prior, lambda: slot.build(channels=channels), run)
+    chain = Chain([providers, _shaken(prior, 0.1)])
+
+    def run_tile(tile: Tensor) -> Tensor:
+        window = torch.tensor([[0, 0, tile.shape[3] / STRIP[1], 1]])
+        return chain(tile[:, 3:], {"image": tile[:, :3], "window": window})[0]
+
+    if not extra:
+        _check_tiling(run_tile, torch.rand(1, 3 + channels, *STRIP))
 
 
 def _providers(needs: set[str], channels: int) -> Prior:
     """Registered Priors that meet the needs between them."""
     plugins.import_components()
     chain = Chain()
-    candidates = [each for each in Prior.registry.module_dict.values() if not each.needs]
-    for each in sorted(candidates, key=lambda each: len(each.provides)):
-        if needs & set(each.provides):
-            chain.steps.append(Slot(each).build(channels=channels))
-            needs = needs - set(each.provides)
+    candidates = [prior for prior in Prior.registry.module_dict.values() if not prior.needs]
+    for prior in sorted(candidates, key=lambda prior: len(prior.provides)):
+        if needs & set(prior.provides):
+            chain.steps.append(Slot(prior).build(channels=channels))
+            needs = needs - set(prior.provides)
     _expect(not needs, f"no registered Prior provides {sorted(needs)}; give them as `context`")
     return chain.eval()
 
 
 def _check_output(output: Tensor, like: Tensor, maps: Mapping[str, Tensor]) -> None:
     _expect(output.shape == like.shape, f"it turned the shape {list(like.shape)} into {list(output.shape)}")
-    for name, each in {"its output": output, **maps}.items():
-        _expect(each.ndim == 4 and len(each) == len(like), f"{name} is {list(each.shape)}, not [B,c,h,w]")
-        _expect(each.isfinite().all(), f"{name} is not finite")
+    for name, values in {"its output": output, **maps}.items():
+        _expect(values.ndim == 4 and len(values) == len(like), f"{name} is {list(values.shape)}, not [B,c,h,w]")
+        _expect(values.isfinite().all(), f"{name} is not finite")
 
 
 def _check_gradients(module: nn.Module, outputs: Iterable[Tensor]) -> None:
-    total = torch.stack([(each * torch.rand_like(each)).sum() for each in outputs]).sum()
+    total = torch.stack([(output * torch.rand_like(output)).sum() for output in outputs]).sum()
     _expect(total.requires_grad, "its output has no gradient")
     total.backward()
-    for name, each in module.named_parameters():
+    for name, parameter in module.named_parameters():
         _expect(
-            not each.requires_grad or (each.grad is not None and each.grad.isfinite().all()),
+            not parameter.requires_grad or (parameter.grad is not None and parameter.grad.isfinite().all()),
             f"{name} gets no finite gradient",
         )
 
 
 @torch.no_grad()
 def _check_state(module: nn.Module, build: Callable[[], nn.Module], run: Callable[[Any, slice], Tensor]) -> None:
-    module = deepcopy(module)
-    for each in module.parameters():  # so that a part that starts at zero hides nothing
-        each.add_(0.02 * torch.randn_like(each))
+    module = _shaken(module, 0.02)
     fresh, everything = build().eval(), slice(None)
     load_weights(fresh, safetensors.torch.load(serialise(module.state_dict(), {"format": "pt"})))
     expected = run(module, everything)
@@ -126,6 +149,34 @@ def _check_state(module: nn.Module, build: Callable[[], nn.Module], run: Callabl
     _expect(same(run(module, slice(1)), expected[:1]), "in eval mode, one example's result depends on the others'")
 
 
+@torch.no_grad()
+def _check_tiling(run_tile: Callable[[Tensor], Tensor], photo: Tensor) -> None:
+    """Given the photo's statistics, a tile must run, and its one end must not depend on what lies far off."""
+    tile = photo[..., : 2 * REACH]
+    changed = torch.cat([tile[..., :REACH], tile[..., REACH:] / 8], 3)
+    with recording() as statistics:
+        run_tile(photo)
+    outputs = []
+    for version in tile, changed:
+        with replaying(statistics):
+            outputs.append(run_tile(version))
+    _expect(
+        outputs[0].shape[2:] == tile.shape[2:],
+        "a tile changes its size; a `whole_photo` statistic has no height or width",
+    )
+    leak = (outputs[0] - outputs[1])[..., NEAR].abs().mean() / outputs[0].abs().mean().clamp(min=0.1)
+    _expect(leak <= MAX_LEAK, "its tiles would not agree; pass each statistic of the whole image through `whole_photo`")
+
+
+@torch.no_grad()
+def _shaken(module: ModuleT, deviation: float) -> ModuleT:
+    """A copy in which a part that starts at zero hides nothing."""
+    module = deepcopy(module)
+    for parameter in module.parameters():
+        parameter.add_(deviation * torch.randn_like(parameter))
+    return module
+
+
 def _check_loss(loss: Loss, extra: dict[str, Tensor]) -> None:
     for size in SIZES[:1] if extra else SIZES:
         photo = torch.rand(2, 3, *size)
@@ -136,15 +187,17 @@ def _check_loss(loss: Loss, extra: dict[str, Tensor]) -> None:
         ):
             tensors = {"input": target / 5, "output": output, "target": target} | extra
             tensors = {
-                name: each.clone().requires_grad_(name not in ("input", "target")) for name, each in tensors.items()
+                name: tensor.clone().requires_grad_(name not in ("input", "target")) for name, tensor in tensors.items()
             }
             value = loss(tensors)
             _expect(isinstance(value, Tensor) and value.ndim == 0, "it does not give a scalar tensor")
             _expect(value.isfinite(), f"it is not finite for {case} pictures")
             _expect(value.requires_grad, "it has no gradient")
             value.backward()
-            gradients = [each.grad for each in tensors.values() if each.grad is not None]
-            _expect(all(each.isfinite().all() for each in gradients), f"its gradient is not finite for {case} pictures")
+            gradients = [tensor.grad for tensor in tensors.values() if tensor.grad is not None]
+            _expect(
+                all(tensor.isfinite().all() for tensor in gradients), f"its gradient is not finite for {case} pictures"
+            )
 
 
 def _check_renderer(renderer: Renderer) -> None:
@@ -152,16 +205,18 @@ def _check_renderer(renderer: Renderer) -> None:
     camera = Camera(torch.eye(4), torch.tensor([[40, 0, 22.5], [0, 40, 9.5], [0, 0, 1]]), 45, 19)
     # One mid-grey Gaussian, half opaque, straight ahead of the middle pixel.
     values = [[0, 0, 2.0]], [[1, 0.2, 0, 0.3]], [[0.1, 0.2, 0.1]], [0.5], [[[0.0] * 3] * 4]
-    gaussians = Gaussians(*(torch.tensor(each, device=device, requires_grad=True) for each in values))
+    gaussians = Gaussians(*(torch.tensor(value, device=device, requires_grad=True) for value in values))
     rendering = renderer.render(gaussians, camera)
     _expect(
-        [each.shape for each in rendering] == [(19, 45, 3), (19, 45), (19, 45)],
+        [tensor.shape for tensor in rendering] == [(19, 45, 3), (19, 45), (19, 45)],
         "its shapes are not [H,W,3], [H,W] and [H,W]",
     )
-    middle = torch.cat([each[9, 22].reshape(-1).cpu() for each in rendering])
+    middle = torch.cat([tensor[9, 22].reshape(-1).cpu() for tensor in rendering])
     _expect(
         torch.allclose(middle, torch.tensor([0.25] * 3 + [0.5, 2]), atol=1e-3), f"one Gaussian gave {middle.tolist()}"
     )
     (rendering.colour * torch.rand_like(rendering.colour)).sum().backward()
-    for name, each in gaussians._asdict().items():
-        _expect(each.grad is not None and each.grad.isfinite().all() and each.grad.any(), f"{name} get no gradient")
+    for name, tensor in gaussians._asdict().items():
+        _expect(
+            tensor.grad is not None and tensor.grad.isfinite().all() and tensor.grad.any(), f"{name} get no gradient"
+        )

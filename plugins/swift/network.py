@@ -8,7 +8,7 @@ from zoo import Backbone, ChainSlot, Context, Count, Maps, Prior, Share, Slot, T
 from zoo.ops import bilinear_weights
 
 from ..common.layers import conv
-from .guide import Guide, double, relu_conv
+from .guide import Guide, double, halved, relu_conv
 
 CURVE = 7  # channels: RGB gain, RGB offset, and the shoulder
 HINTS = 8  # channels that the guide hands to the detail network
@@ -84,27 +84,36 @@ class Swift(Backbone):
     `pivot` is about the level that the gain leaves in place: black for darkness, the airlight for haze.
     `prior` works on the guide's features, with the thumbnail as its `image`. The maps `need`, `gain`,
     `offset` and `preview` span the whole photo; `need` scales every change, and is near 0 for a good photo.
+    `histogram` also gives the guide the photo's histograms.
     """
 
     multiple = 8
     thumbnail = 128
-    tiling = Tiling(size=512, whole=768, margin=40, blend=0)
+    tiling = Tiling(size=640, whole=768, margin=48, blend=0)
 
-    def __init__(self, width: Count = 16, pivot: Share = 0.0, prior: Slot[Prior] = ChainSlot()) -> None:
+    def __init__(
+        self, width: Count = 16, pivot: Share = 0.0, prior: Slot[Prior] = ChainSlot(), histogram: bool = False
+    ) -> None:
         super().__init__()
         self.pivot = pivot
-        self.guide = Guide(CURVE + HINTS, 4, prior)
+        self.guide = Guide(CURVE + HINTS, 4, prior, histogram)
         self.detail = Detail(width)
 
-    def decide(self, thumbnail: Tensor) -> Maps:
-        raw, scalars, maps = self.guide(thumbnail, {"image": thumbnail})
+    def decide(self, context: Context) -> Maps:
+        thumbnail = context["thumbnail"]
+        raw, scalars, maps = self.guide(thumbnail, {**context, "image": thumbnail})
         need, pivot = (2 * scalars[:, :1].float() + 2).sigmoid(), self.pivot * (1 + 0.2 * scalars[:, 1:].float())
         log_gain, black, shoulder, hints = raw.float().contiguous().split([3, 3, 1, HINTS], 1)
         gain = (need * MAX_LOG_GAIN * (log_gain / 3).tanh()).exp()
         offset = pivot * (1 - gain) + need * 0.1 * black * gain.sqrt()
         shoulder = (2 * shoulder - 1 - 4 * self.pivot).sigmoid() * (gain.mean(1, keepdim=True) - 1)
         curve = (F.interpolate(part, scale_factor=2.0, mode="bilinear") for part in (gain, offset, shoulder))
-        shown = {"need": need, "gain": gain, "offset": offset, "preview": tone(F.avg_pool2d(thumbnail, 2), *curve)}
+        shown = {
+            "need": need,
+            "gain": gain,
+            "offset": offset,
+            "preview": tone(halved(thumbnail, torch.add) / 4, *curve),
+        }
         return maps | shown | {"_shoulder": shoulder, "_hints": hints}
 
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:

@@ -7,10 +7,10 @@ from zoo import plugins
 
 plugins.import_components()
 OURS = [
-    each
+    component
     for interface in (zoo.Backbone, zoo.Prior, zoo.Loss, zoo.Renderer)
-    for each in interface.registry.module_dict.values()
-    if each.__module__.startswith("zoo_plugins") and (each.__name__ != "GSplatRenderer" or torch.cuda.is_available())
+    for name, component in interface.registry.module_dict.items()
+    if component.__module__.startswith("zoo_plugins") and (name != "GSplatRenderer" or torch.cuda.is_available())
 ]
 UNTRAINED = {"network": "test_resnet", "pretrained": False}
 ARGUMENTS = {
@@ -30,7 +30,7 @@ ARGUMENTS = {
 }
 
 
-@pytest.mark.parametrize("component", OURS, ids=lambda each: each.__name__)
+@pytest.mark.parametrize("component", OURS, ids=lambda component: component.__name__)
 def test_our_components_keep_their_contracts(component):
     narrow = {"width": 8} if issubclass(component, zoo.Backbone) else {}
     zoo.testing.check(component, **ARGUMENTS.get(component.__name__, narrow))
@@ -50,6 +50,15 @@ def prior(compute, provides=(), spare=False):
     return Faulty
 
 
+class GreyWorld(zoo.Backbone):
+    def __init__(self):
+        super().__init__()
+        self.level = nn.Parameter(torch.tensor(0.5))
+
+    def predict(self, image, context):
+        return image * self.level / image.mean((2, 3), keepdim=True), {}
+
+
 class Root(zoo.Loss):
     def forward(self, tensors):
         return (tensors["output"] - tensors["target"]).square().mean().sqrt()
@@ -65,6 +74,10 @@ class Root(zoo.Loss):
         (prior(lambda _, x: x + 1, provides=("haze",)), "provides"),
         (prior(lambda self, x: x * self.unsaved), "saved and loaded"),
         (prior(lambda _, x: x - x.mean(0)), "depends on the others"),
+        (prior(lambda _, x: x + 0.1 * x.mean((2, 3), keepdim=True)), "through `whole_photo`"),
+        (prior(lambda _, x: nn.functional.instance_norm(x)), "through `whole_photo`"),
+        (prior(lambda _, x: zoo.whole_photo(lambda: 2 * x)), "a tile changes its size"),
+        (GreyWorld, "through `whole_photo`"),
         (Root, "gradient is not finite for equal pictures"),
         (dict, "is no Backbone"),
     ],

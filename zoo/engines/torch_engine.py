@@ -35,9 +35,9 @@ class TorchEngine:
         self.tiling = model.tiling
 
     def decide(self, thumbnail: np.ndarray) -> Decisions:
-        batch = self._tensor(thumbnail).permute(2, 0, 1)[None]
+        context = {"thumbnail": self._tensor(thumbnail).permute(2, 0, 1)[None]}
         with torch.inference_mode(), evaluating(self.model):
-            maps = {"thumbnail": batch} | self.model.decide(batch)
+            maps = context | self.model.decide(context)
         return {name: values.float().cpu().numpy() for name, values in maps.items()}
 
     def survey(self, sample: Callable[[], np.ndarray], decisions: Decisions) -> list[Any]:

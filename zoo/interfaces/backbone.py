@@ -51,8 +51,8 @@ class Backbone(Component, nn.Module, ABC):
     def predict(self, image: Tensor, context: Context) -> tuple[Tensor, Maps]:
         """[B,3,H,W] in [0, 1] to the restored image, not yet clamped, and maps that span it."""
 
-    def decide(self, thumbnail: Tensor) -> Maps:
-        """What follows from the thumbnail alone. It runs once for a photo, however many tiles that has.
+    def decide(self, context: Context) -> Maps:
+        """What follows from the context's `thumbnail` alone. It runs once for a photo, however many tiles that has.
 
         The maps span the whole photo, and join the context of `predict` and the model's own maps, but for those whose
         names begin with `_`, which join only the context. `need` [B,1,1,1], from 0 to 1, scales the head's change.
@@ -66,7 +66,7 @@ class Backbone(Component, nn.Module, ABC):
         if decisions is None:
             if self.thumbnail and "thumbnail" not in context:
                 context |= self._whole_context(image)
-            decisions = self.decide(context["thumbnail"]) if self.thumbnail else {}
+            decisions = self.decide({name: context[name] for name in ("thumbnail", "explaining") if name in context})
         padded = self._pad(image).contiguous(memory_format=torch.channels_last)
         if "window" in context:
             left, top, across, down = context["window"].unbind(1)

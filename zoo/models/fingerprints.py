@@ -16,8 +16,8 @@ from PIL import Image
 from zoo.errors import ZooError
 from zoo.files import write_atomic
 from zoo.media.reading import read_picture
+from zoo.models.layout import SEEN_FILE
 
-SEEN_FILE = "seen.bin"
 HEADER = b"zoo scenes seen, format 1\n"
 BYTES = 16
 CELLS, FREQUENCIES = 32, 16

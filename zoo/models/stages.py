@@ -20,12 +20,12 @@ def whole(model: Backbone, inputs: Maps) -> Maps:
 
 def tile(model: Backbone, inputs: Maps) -> Maps:
     """`tile` and `thumbnail` [B,H,W,3], and `window`, to the tile, restored and not yet clamped."""
-    thumbnail = inputs["thumbnail"].permute(0, 3, 1, 2)
-    return detail(model, inputs | {"thumbnail": thumbnail} | model.decide(thumbnail))
+    context = {"thumbnail": inputs["thumbnail"].permute(0, 3, 1, 2)}
+    return detail(model, inputs | context | model.decide(context))
 
 
 def guide(model: Backbone, inputs: Maps) -> Maps:
-    return model.decide(inputs["thumbnail"])
+    return model.decide(inputs)
 
 
 def detail(model: Backbone, inputs: Maps) -> Maps:

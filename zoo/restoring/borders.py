@@ -14,7 +14,8 @@ LUMA = 255 * np.array([0.299, 0.587, 0.114], np.float32)
 SAMPLES = 160  # of each line, at most
 FLAT = 0.3  # a flat line's mean departure from the border's level
 RINGING = 16  # how many lines of a border JPEG and video codecs disturb
-MAX_RINGING = 8  # their mean departure
+MAX_RINGING = 16  # their mean departure
+ALIKE = 8  # how far the levels of opposite borders may differ
 LAYERS = 3  # such as bars round a frame round a keyline
 MIN_SIDE, MIN_AREA = 16, 0.1  # anything less is a subject on a plain ground
 
@@ -85,7 +86,7 @@ def _depths(pixels: np.ndarray) -> tuple[int, int, int, int]:
 
 def _opposite_depths(lines: np.ndarray, first_flat: int, last_flat: int) -> tuple[int, int]:
     first, last = _edge(lines, first_flat), _edge(lines[::-1], last_flat)
-    if first and last and abs(first.level - last.level) <= MAX_RINGING:
+    if first and last and abs(first.level - last.level) <= ALIKE:
         return first.depth, last.depth
     if first and _is_mirrored(first, lines[::-1]):
         return first.depth, first.depth

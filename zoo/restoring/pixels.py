@@ -17,6 +17,7 @@ from zoo.restoring.samples import even_sample, survey_sample
 from zoo.restoring.tiles import Region, Report, Write, fits, map_tiles
 from zoo.restoring.transparency import fill_hidden
 
+WORTH_SHARING = 256  # the side below which a tile is mostly margin
 EVERYWHERE = slice(None), slice(None)
 
 
@@ -131,7 +132,7 @@ def _run_tiles(
         write(EVERYWHERE, _run_tile(engine, photo, WHOLE_WINDOW, decisions, None))
         report(1)
         return
-    statistics = engine.survey(lambda: _as_rgb(survey_sample(photo, engine.tiling.whole)), decisions)
+    statistics = engine.survey(lambda: _as_rgb(survey_sample(photo, engine.tiling.whole, bool(decisions))), decisions)
 
     def compute(region: Region) -> np.ndarray:
         (rows, columns), (height, width) = region, photo.shape[:2]
@@ -139,7 +140,10 @@ def _run_tiles(
         window = np.divide(box, (width, height, width, height)).astype(np.float32)
         return _run_tile(engine, photo[region], window, decisions, statistics)
 
-    tiling = replace(engine.tiling, size=tile or engine.tiling.size)
+    size = tile or engine.tiling.size
+    if engine.workers > 1:  # a photo of one tile would leave all but one core idle
+        size = min(size, max((max(photo.shape[:2]) + 1) // 2, WORTH_SHARING))
+    tiling = replace(engine.tiling, size=size)
     map_tiles(compute, write, photo.shape, tiling, engine.multiple, engine.workers, report)
 
 

@@ -23,13 +23,16 @@ def mosaic(pixels: np.ndarray, count: int, patch: int) -> np.ndarray:
     return to_float(pixels[rows[:, None], columns])
 
 
-def survey_sample(pixels: np.ndarray, side: int) -> np.ndarray:
+def survey_sample(pixels: np.ndarray, side: int, aligned: bool = False) -> np.ndarray:
     """About `side` squared pixels: a mosaic, which keeps the photo's texture, or an even sample, which has no seams.
 
-    It is the one that adds less roughness to the photo's own.
+    It is the one that adds less roughness to the photo's own; or, if it must be `aligned` with maps of the whole
+    photo, the even one.
     """
     if fits(pixels, side):
         return to_float(pixels)
+    if aligned:
+        return even_sample(pixels, min(pixels.shape[0], side), min(pixels.shape[1], side))
     patches = mosaic(pixels, max(side // PATCH, 1), PATCH)
     return min(patches, even_sample(pixels, *patches.shape[:2]), key=_roughness)
 

@@ -22,5 +22,6 @@ def _mirrored(visible: np.ndarray) -> np.ndarray:
     before = np.maximum(np.cumsum(visible) - 1, 0)
     after = np.minimum(before + 1, len(shown) - 1)
     nearest = np.where(places - shown[before] <= shown[after] - places, before, after)
-    rank = (nearest + shown[nearest] - places) % (2 * len(shown))
+    away = shown[nearest] - places
+    rank = (nearest + away - np.sign(away)) % (2 * len(shown))
     return shown[np.minimum(rank, 2 * len(shown) - 1 - rank)]

@@ -24,6 +24,13 @@ def test_a_saved_model_comes_back_the_same(tmp_path):
     assert torch.equal(loaded(image), model(image))
 
 
+def test_weights_that_fit_float16_are_stored_in_it(folder, tmp_path):
+    model = zoo.build(folder).half().float()
+    small = zoo.save(model, tmp_path / "small") / "model.safetensors"
+    assert {tensor.dtype for tensor in load_file(small).values()} == {torch.float16}
+    assert all(map(torch.equal, zoo.build(small.parent).parameters(), model.parameters()))
+
+
 def test_saving_replaces_nothing_unless_asked(folder):
     before = (folder / "model.safetensors").read_bytes()
     with pytest.raises(zoo.ZooError, match="already exists"):
@@ -43,7 +50,7 @@ def test_saving_replaces_nothing_unless_asked(folder):
     ],
 )
 def test_loading_is_strict(folder, change, message):
-    weights = {name: each.clone() for name, each in load_file(folder / "model.safetensors").items()}
+    weights = {name: tensor.clone() for name, tensor in load_file(folder / "model.safetensors").items()}
     change(weights)
     save_file(weights, folder / "model.safetensors")
     with pytest.raises(zoo.ZooError, match=message):

@@ -2,16 +2,10 @@ import numpy as np
 import pytest
 import pyvips
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from samples import dark, save, scene, tensor
-from scipy.ndimage import uniform_filter
 
 import zoo
-from zoo.interfaces.tiling import Tiling
-from zoo.restoring.opening import open_engine
-from zoo.restoring.pixels import Options, restore_pixels
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +26,7 @@ def test_every_model_takes_any_size(name):
         assert output.shape == image.shape
         assert 0 <= output.min() <= output.max() <= 1
         torch.testing.assert_close(output[1:], model(image[1:]), atol=2e-3, rtol=0)
-    assert all(each.ndim == 4 for each in model.explain(image).values())
+    assert all(values.ndim == 4 for values in model.explain(image).values())
 
 
 def test_restore_returns_the_like(model, tmp_path):
@@ -110,38 +104,9 @@ def test_restoring_leaves_a_model_in_training_as_it_was():
     assert model.training
 
 
-class Centred(zoo.Backbone):
-    """Local, but for one global statistic."""
-
-    multiple = 4
-
-    def predict(self, image, context):
-        mean = zoo.whole_photo(lambda: image.mean())
-        return torch.nn.functional.avg_pool2d(image, 5, 1, 2) - mean + 0.5, {}
-
-
-@given(st.integers(1, 50), st.integers(1, 50), st.integers(16, 70), st.sampled_from([0, 5, 16, 40]))
-def test_any_tiling_of_a_local_model_equals_the_whole(height, width, tile, blend):
-    model, photo = Centred(), scene(4 * height, 4 * width) / 255
-    model.tiling = Tiling(margin=2, blend=blend)
-    np.testing.assert_allclose(model.restore(photo, tile=tile), model.restore(photo), atol=1e-5)
-
-
-@pytest.mark.parametrize("name", ["swift-lowlight", "swift-dehaze"])
-def test_swift_is_tiled_exactly_by_torch_and_by_its_shipped_graph(name):
-    model, engine = zoo.build(name), open_engine(name)
-    noise = np.random.default_rng(0).normal(0, 0.01, (301, 413, 3))
-    photo = (degraded(model, scene(301, 413) / 255) + noise).clip(0, 1)
-    whole = model(tensor(photo * 255).float())[0].permute(1, 2, 0).detach().numpy()
-    assert (type(engine).__name__, engine.tiling.margin) == ("OnnxEngine", model.tiling.margin)
-    for tiled in (model.restore(photo, tile=100), restore_pixels(engine, photo, Options(tile=100))):
-        assert np.abs(tiled - whole).max() < 0.1 / 255
-
-
-@pytest.mark.parametrize("name", ["glfs", "glfs-unpaired", "merid", "fi-gaussian"])
-def test_tiles_of_a_model_with_global_statistics_show_no_seams(name):
-    model = zoo.build(name)
-    ramp = np.add.outer(np.linspace(0, 0.2, 320), np.linspace(0.1, 0.7, 768))[..., None] * (1, 0.9, 0.8)
-    whole, tiled = (255 * model.restore(degraded(model, ramp), tile=tile) for tile in (None, 256))
-    assert np.abs(uniform_filter(tiled - whole, (32, 32, 1))).max() < 3
-    assert np.abs(np.diff(tiled - whole, axis=1)[16:-16, 16:-16].mean(0)).max() < 1
+@pytest.mark.parametrize("name", ["swift-lowlight", "fi-gaussian", "glfs", "merid"])
+def test_every_shipped_architecture_compiles_whole(name):
+    model, image = zoo.build(name), tensor(dark(32, 32))
+    with torch.no_grad():
+        torch.testing.assert_close(torch.compile(model, fullgraph=True, backend="eager")(image), model(image))
+    torch.compiler.reset()
