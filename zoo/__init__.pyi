@@ -7,7 +7,9 @@ from .catalogue import load_plugin as load_plugin
 from .errors import ZooError as ZooError
 from .errors import listed as listed
 from .errors import unknown as unknown
+from .evaluation.scores import Scores as Scores
 from .evaluation.scoring import evaluate as evaluate
+from .evaluation.tables import score_table as score_table
 from .explaining import explain as explain
 from .interfaces.backbone import Backbone as Backbone
 from .interfaces.densifier import Densifier as Densifier
