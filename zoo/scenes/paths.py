@@ -13,7 +13,6 @@ from zoo.scenes.photos import fitted
 ORBIT_FRAMES = 120
 ORBIT_PIXELS = 640 * 480
 SAMPLED_POINTS = 4000
-SUBJECT_SHARE = 0.6  # of the views, that see a point of the subject
 MAX_WIDENING = 1.5  # past it, an orbit would show more of what no photo saw than of the subject
 
 
@@ -41,26 +40,42 @@ def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
     )
 
 
+def subject_of(views: Sequence[View], points: np.ndarray) -> np.ndarray:
+    """Of the points that two views in five see, the nearer half: what stands before the wall or on the floor."""
+    views = views[:: len(views) // 60 + 1]
+    common = points[in_sight(views, points).mean(0) >= 0.4]
+    if len(common) <= len(points) / 50:
+        return points[:0]
+    distances = np.mean([np.linalg.norm(common - view.position, axis=1) for view in views], 0)
+    return common[distances <= np.median(distances)]
+
+
+def aim(views: Sequence[View], points: np.ndarray) -> np.ndarray:
+    """The middle of the subject, if there is one."""
+    subject = subject_of(views, points)
+    return np.quantile(subject, (0.01, 0.99), 0).mean(0) if len(subject) else focus(views, points)
+
+
 def orbit(views: Sequence[View], points: np.ndarray, frames: int, size: tuple[int, int] | None = None) -> list[View]:
     """A loop that stays among the views: round the subject if they surround it, and else to and fro before it.
 
-    The subject is what most of the views see. The lens widens until all of it stays in the picture.
+    The picture widens, across or up and down, until the subject stays in it.
     """
     first = max(views, key=lambda view: view.size[0] > view.size[1])
-    size = size or fitted(first.size, ORBIT_PIXELS)
-    focal = reframed(first, size).intrinsics.focal
-    target, up = focus(views, points), _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
-    subject = points[in_sight(views[:: len(views) // 60 + 1], points).mean(0) >= SUBJECT_SHARE]
+    subject, up = subject_of(views, points), _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
+    target = aim(views, points)
 
-    def loop(count: int, focal: float) -> list[View]:
+    def loop(count: int, size: tuple[int, int], focal: float) -> list[View]:
         places, aheads = _loop(views, target, up, np.linspace(0, 2 * np.pi, count, endpoint=False)[:, None])
         return [looking(f"{n:05}", places[n], aheads[n], up, size, focal) for n in range(count)]
 
-    if len(subject) > len(points) / 50:
-        places = np.nan_to_num([view.project(subject) for view in loop(24, focal / MAX_WIDENING)], nan=1)
-        reach = np.quantile(np.abs(places).max(2), 0.97, axis=1).max() * MAX_WIDENING
-        focal /= np.clip(1.05 * reach, 1, MAX_WIDENING)
-    return loop(frames, focal)
+    sides, focal = np.array(first.size, float), first.intrinsics.focal
+    if len(subject):
+        widest = np.nan_to_num([view.project(subject) for view in loop(24, first.size, focal / MAX_WIDENING)], nan=1)
+        reach = MAX_WIDENING * np.quantile(np.abs(widest), 0.995, axis=1).max(0)
+        sides *= np.clip(1.08 * reach, 1, MAX_WIDENING)
+    size = size or fitted((round(sides[0]), round(sides[1])), ORBIT_PIXELS)
+    return loop(frames, size, focal * (size / sides).min())
 
 
 def _loop(
@@ -79,8 +94,10 @@ def _loop(
     middle = places.mean(0)
     _, spreads, directions = np.linalg.svd((places - middle) / len(places) ** 0.5, full_matrices=False)
     wide, tall = np.vstack([spreads[:, None] * directions, np.zeros(3)])[:2]
-    path = middle + np.sin(angles) * wide + np.cos(angles) * tall
-    return path, target - path
+    aheads = target - (middle + np.sin(angles) * wide + np.cos(angles) * tall)
+    # At one distance: the chord of an arc of views would pass closer than any of them.
+    distance = np.median(np.linalg.norm(places - target, axis=1))
+    return target - distance * aheads / np.linalg.norm(aheads, axis=1, keepdims=True), aheads
 
 
 def surrounding(points: np.ndarray) -> list[View]:

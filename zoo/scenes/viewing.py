@@ -12,11 +12,11 @@ from scipy.spatial.transform import Rotation
 from zoo.files import write_atomic
 from zoo.interfaces.renderer import SH_C0
 from zoo.scenes.opening import Scene, open_scene
-from zoo.scenes.paths import focus, orbit
+from zoo.scenes.paths import aim, orbit
 
 HELP = "Drag to orbit, scroll or pinch to zoom, and right-drag or use two fingers to pan. W, A, S and D walk."
 CAPTION = (
-    '<div style="position:fixed;top:12px;left:12px;z-index:100;max-width:min(26em,70vw);padding:8px 12px;color:#eee;'
+    '<div style="position:fixed;bottom:12px;left:12px;z-index:100;max-width:min(26em,70vw);padding:8px 12px;color:#eee;'
     'border-radius:6px;background:#000a;font:14px/1.4 sans-serif;pointer-events:none"><b>{name}</b><br>{help}</div>'
 )
 DISTANCE = 3  # from the camera to the subject: a few units are what the page's controls and half floats suit
@@ -52,13 +52,14 @@ def _serve(scene: Scene, port: int) -> Any:
     means, quaternions, scales, opacities, harmonics = (tensor.detach().numpy() for tensor in scene.gaussians)
     views, points = scene.viewpoints, scene.points
     start = orbit(views, points, 1)[0]
-    distance = max(float(np.linalg.norm(focus(views, points) - start.position)), 1e-6)
+    distance = max(float(np.linalg.norm(aim(views, points) - start.position)), 1e-6)
     target = start.position + distance * start.ahead
     turn = Rotation.align_vectors([0, 0, 1], np.mean([view.up for view in views], 0))[0].as_matrix()
     turn *= DISTANCE / distance
     axes = turn @ Rotation.from_quat(quaternions + 1e-12, scalar_first=True).as_matrix() * scales[:, None]
     with redirect_stdout(io.StringIO()):  # it prints a banner, and standard output is for results
         server = viser.ViserServer("127.0.0.1", port, verbose=False)
+    server.scene.configure_environment_map(None)  # Gaussians take no light, and preparing one delays the page
     colours = (harmonics[:, 0] * SH_C0 + 0.5).clip(0, 1)
     centres = (means - target) @ turn.T
     server.scene.add_gaussian_splats("scene", centres, axes @ axes.transpose(0, 2, 1), colours, opacities[:, None])

@@ -1,0 +1,66 @@
+import io
+import time
+
+import numpy as np
+import torch
+from browsing import CHROMIUM, QUIET, browsing, needs_chromium
+from captures import true_scene, true_views
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from zoo.interfaces.renderer import renderer_for
+from zoo.scenes.opening import Scene
+from zoo.scenes.painting import Painter
+from zoo.scenes.paths import looking, orbit
+from zoo.scenes.spz import write_spz
+from zoo.scenes.transforms import write_transforms
+from zoo.scenes.viewing import write_page
+
+SCENE = Scene("<b>Zoë's & wall</title>", true_scene(), true_views(), [])
+MIDDLE = np.s_[150:260, 300:420]  # of a window of 640x400, clear of the captions and of viser's notices
+
+
+def error_reached(page, enough):
+    """How far the page's middle is from the orbit's first frame, once `enough` says so or time is up."""
+    start = orbit(SCENE.training, SCENE.points, 1)[0]
+    wide = start.intrinsics.focal * 400 / start.size[1]
+    start = looking("", start.position, start.ahead, start.up, (640, 400), wide)
+    wanted = Painter(SCENE.gaussians, renderer_for(torch.device("cpu"))).draw(start)[MIDDLE]
+    deadline = time.monotonic() + 120
+    while True:
+        shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))[MIDDLE]
+        if enough(error := np.abs(shown.astype(int) - wanted).mean()) or time.monotonic() > deadline:
+            return error
+        page.wait_for_timeout(300)
+
+
+@needs_chromium
+def test_the_page_opens_from_disk_names_the_scene_and_orbits_it(tmp_path, capfd):
+    write_page(SCENE, tmp_path / "scene.html")
+    assert capfd.readouterr().out == ""
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, "--enable-unsafe-swiftshader"])
+        page, asked = browser.new_page(viewport={"width": 640, "height": 400}, offline=True), []
+        page.set_default_timeout(120_000)
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto((tmp_path / "scene.html").as_uri())
+        assert error_reached(page, lambda error: error < 6) < 6
+        assert page.title() == SCENE.name
+        assert f"{SCENE.name}\nDrag to orbit" in page.inner_text("body")
+        page.mouse.move(450, 200)
+        page.mouse.down()
+        page.mouse.move(490, 200)
+        assert error_reached(page, lambda error: error > 15) > 15
+    assert [url for url in asked if not url.startswith(("blob:", "data:"))] == [(tmp_path / "scene.html").as_uri()]
+
+
+@needs_chromium
+def test_the_viewer_shows_and_names_the_scene_from_this_machine_alone(tmp_path):
+    write_spz(SCENE.gaussians, tmp_path / "my wall/scene.spz")
+    write_transforms(SCENE.training, tmp_path / "my wall/cameras.json")
+    with browsing("view", tmp_path / "my wall/scene.spz") as (page, outside):
+        page.get_by_text("my wall").wait_for()
+        page.get_by_text("Drag to orbit").wait_for()
+        page.set_viewport_size({"width": 640, "height": 400})
+        assert error_reached(page, lambda error: error < 6) < 6
+    assert outside == []
