@@ -110,12 +110,6 @@ class View:
         return _sample(picture, _between(places, stored))
 
     @property
-    def lens(self):  # type: ignore
-        from types import SimpleNamespace
-
-        return SimpleNamespace(params=np.array(self.intrinsics.params))
-
-    @property
     def _is_pinhole(self) -> bool:
         return self.orientation == 1 and not self.intrinsics.distorts
 

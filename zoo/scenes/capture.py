@@ -14,7 +14,7 @@ from zoo.data.pairing import INPUT_NAMES, TARGET_NAMES, match, subfolders
 from zoo.errors import ZooError
 from zoo.media.listing import walk
 from zoo.media.picture import PICTURE_SUFFIXES
-from zoo.media.reading import read_picture
+from zoo.media.reading import picture_size
 from zoo.media.video_formats import VIDEO_SUFFIXES
 from zoo.naming import assign, bare_parts, in_number_order
 from zoo.scenes.cameras import find_poses
@@ -72,7 +72,7 @@ def find_capture(scene: Path, images: Path | None, references: Path | None, pose
     if out.resolve() == folder.resolve():
         raise ZooError(f"{folder} holds the photos; choose another --out")
     splits = read_splits(_transforms_files(scene, poses))
-    paths = list(walk(folder, PICTURE_SUFFIXES, skip=list(filter(None, (references, out, *_runs(folder))))))
+    paths = walk(folder, PICTURE_SUFFIXES, skip=list(filter(None, (references, out, *_runs(folder)))))
     photos, masks = _photos_and_masks(folder, paths, splits)
     partners = dict(match(folder, references).pairs) if references else {}
     found = find_poses(poses or scene, _sizes(photos), splits.held_out)
@@ -90,8 +90,8 @@ def _photos_and_masks(folder: Path, paths: list[Path], splits: Splits) -> tuple[
         if not path.name.startswith(NGP_MASK) and path.resolve() not in listed
     }
     if not photos:
-        video = next(walk(folder, VIDEO_SUFFIXES), None)
-        mend = f"for a video, give the file itself: {video}" if video else "name their folder with --images"
+        videos = walk(folder, VIDEO_SUFFIXES)
+        mend = f"for a video, give the file itself: {videos[0]}" if videos else "name their folder with --images"
         raise ZooError(f"{folder} holds no pictures; {mend}")
     check_count(len(photos))
     beside = {name: path.with_name(f"{NGP_MASK}{path.stem}.png") for name, path in photos.items()}
@@ -115,7 +115,7 @@ def _sizes(photos: Mapping[str, Path]) -> SizeOf:
 
     def size_of(name: str) -> tuple[int, int]:
         photo = assign([name], by_stem[bare_parts(name.lower())[-1:]]).get(name) or next(iter(photos))
-        return read_picture(photos[photo]).pixels.shape[1::-1]
+        return picture_size(photos[photo])
 
     return size_of
 

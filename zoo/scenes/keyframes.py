@@ -25,6 +25,7 @@ STRETCHES = 400  # that a clip is cut into; the sharpest frame of each is a cand
 LOOKS = 6  # at most, at the frames of a stretch
 FEWEST, MOST = 24, 200  # keyframes
 SPACING = 0.7  # between keyframes, as a change in their thumbnails, for which 1.4 is a wholly new picture
+STRIDE = 0.4
 THUMBNAIL = 12
 STILL = 0.3  # a clip whose thumbnails all lie within this of its first shows no depth
 
@@ -56,14 +57,24 @@ def keyframes(video: Path, folder: Path, pixels: int) -> dict[str, Path]:
 
 def well_spaced(thumbnails: np.ndarray, sharpness: np.ndarray) -> list[int]:
     """The sharpest in each equal share of the motion, so that a pause gets few and a quick turn many."""
-    steps = np.sqrt(np.square(np.diff(thumbnails, axis=0)).mean(1))
-    travelled = np.r_[0, steps.cumsum()]
+    travelled = _travelled(thumbnails)
     count = int(np.clip(travelled[-1] / SPACING, FEWEST, MOST))
     shares, within = np.divmod(travelled / (travelled[-1] * 1.0001 + 1e-9) * count, 1)
     merit = sharpness * (1 - 0.3 * np.abs(within - 0.5))  # or two shares could choose frames side by side
     return [
         int(members[merit[members].argmax()]) for share in np.unique(shares) for members in np.nonzero(shares == share)
     ]
+
+
+def _travelled(thumbnails: np.ndarray) -> np.ndarray:
+    """The motion up to each, measured in long strides so that noise and a trembling hand do not add up."""
+    travelled, start = np.zeros(len(thumbnails)), 0
+    for number in range(1, len(thumbnails)):
+        stride = np.sqrt(np.square(thumbnails[number] - thumbnails[start]).mean())
+        travelled[number] = max(travelled[number - 1], travelled[start] + stride)
+        if stride > STRIDE:
+            start = number
+    return travelled
 
 
 def _candidates(video: Path, folder: Path, pixels: int) -> list[Candidate]:

@@ -40,20 +40,30 @@ def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
     )
 
 
-def subject_of(views: Sequence[View], points: np.ndarray) -> np.ndarray:
-    """Of the points that two views in five see, the nearer half: what stands before the wall or on the floor."""
-    views = views[:: len(views) // 60 + 1]
-    common = points[in_sight(views, points).mean(0) >= 0.4]
+def subject_of(views: Sequence[View], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its points and its middle. Of what two views in five see, it is the half that is nearest.
+
+    Nearest to where they look, if they surround it; and else to them, since it stands before its background.
+    """
+    middle, some = focus(views, points), views[:: len(views) // 60 + 1]
+    common = points[in_sight(some, points).mean(0) >= 0.4]
     if len(common) <= len(points) / 50:
-        return points[:0]
-    distances = np.mean([np.linalg.norm(common - view.position, axis=1) for view in views], 0)
-    return common[distances <= np.median(distances)]
+        return points[:0], middle
+    places = [middle] if _all_round(views) else [view.position for view in some]
+    distances = np.mean([np.linalg.norm(common - place, axis=1) for place in places], 0)
+    subject = common[distances <= np.median(distances)]
+    return subject, middle if _all_round(views) else np.quantile(subject, (0.01, 0.99), 0).mean(0)
 
 
-def aim(views: Sequence[View], points: np.ndarray) -> np.ndarray:
-    """The middle of the subject, if there is one."""
-    subject = subject_of(views, points)
-    return np.quantile(subject, (0.01, 0.99), 0).mean(0) if len(subject) else focus(views, points)
+def up_of(views: Sequence[View]) -> np.ndarray:
+    return _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
+
+
+def _all_round(views: Sequence[View]) -> bool:
+    """Whether they face every way."""
+    axes, up = np.array([view.ahead for view in views]), up_of(views)
+    level = axes - np.outer(axes @ up, up)
+    return bool(np.linalg.norm(level.mean(0)) < 0.5 * np.linalg.norm(level, axis=1).mean())
 
 
 def orbit(views: Sequence[View], points: np.ndarray, frames: int, size: tuple[int, int] | None = None) -> list[View]:
@@ -62,8 +72,7 @@ def orbit(views: Sequence[View], points: np.ndarray, frames: int, size: tuple[in
     The picture widens, across or up and down, until the subject stays in it.
     """
     first = max(views, key=lambda view: view.size[0] > view.size[1])
-    subject, up = subject_of(views, points), _unit(np.mean([view.up for view in views], 0) + 1e-6 * views[0].up)
-    target = aim(views, points)
+    (subject, target), up = subject_of(views, points), up_of(views)
 
     def loop(count: int, size: tuple[int, int], focal: float) -> list[View]:
         places, aheads = _loop(views, target, up, np.linspace(0, 2 * np.pi, count, endpoint=False)[:, None])
@@ -83,8 +92,7 @@ def _loop(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The places and directions [F,3] at these angles [F,1]."""
     places, axes = np.array([view.position for view in views]), np.array([view.ahead for view in views])
-    level_axes = axes - np.outer(axes @ up, up)
-    if np.linalg.norm(level_axes.mean(0)) < 0.5 * np.linalg.norm(level_axes, axis=1).mean():
+    if _all_round(views):
         heights = (places - target) @ up
         outwards = places - target - np.outer(heights, up)
         start = _unit(outwards[np.linalg.norm(outwards, axis=1).argmax()] + 1e-9 * np.cross(up, views[0].ahead))

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from zoo.errors import ZooError
 from zoo.interfaces.view import TURNS, View
 from zoo.media.picture import Picture
-from zoo.media.reading import read_picture
+from zoo.media.reading import picture_size, read_picture
 from zoo.ops.pixels import to_float
 
 NGP_MASK = "dynamic_mask_"  # Instant NGP's masks lie beside their photos under this prefix, and are white where masked
@@ -28,8 +28,10 @@ class ScaledPhoto(NamedTuple):
 
 def read_photo(path: Path, most: int | None = None) -> ScaledPhoto:
     """Downscaled to about `most` pixels if it has more."""
-    picture = read_picture(path)
-    size = picture.pixels.shape[1], picture.pixels.shape[0]
+    size = picture_size(path) if path.suffix.lower() in (".jpg", ".jpeg") else None
+    # A JPEG decodes far quicker at a fraction of its size. Some is kept in hand, to resample it well.
+    picture = read_picture(path, round(1.4 * min(fitted(size, most))) if size and most else None)
+    size = size or (picture.pixels.shape[1], picture.pixels.shape[0])
 
     def scaled(bands: np.ndarray) -> Tensor:
         return resized(torch.from_numpy(bands).permute(2, 0, 1), fitted(size, most) if most else size)

@@ -119,6 +119,3 @@ def _header(file: BinaryIO) -> tuple[str, list[tuple[str, int, list[list[str]]]]
         else:
             declared[-1][2].append(words)
     return layout, declared
-
-
-from zoo.scenes.splat import write_splat  # noqa: E402, F401

@@ -20,9 +20,6 @@ from zoo.scenes.painting import Painter
 from zoo.scenes.photos import same_shape
 from zoo.scenes.poses import Poses, check_count
 
-from zoo.scenes.opening import CAMERAS_FILE, SCENE_FILE  # noqa: F401 # isort: skip
-from zoo.scenes.paths import ORBIT_FRAMES  # noqa: F401 # isort: skip
-
 MAX_SIDE = 8192
 
 

@@ -41,10 +41,6 @@ class Shots:
     counts: dict[str, int]
 
 
-def prepare(capture: Capture, pipeline: Pipeline, enhance: Transform, estimated: Path) -> Shots:
-    return prepare_shots(capture, pipeline, enhance, estimated.parent.parent)
-
-
 def prepare_shots(capture: Capture, pipeline: Pipeline, enhance: Transform, run: Path) -> Shots:
     """A video's frames and estimated poses are kept in the folder `run`, and found there when it resumes."""
     tag = f"{capture.fingerprint}-{pipeline.pixels}" if capture.video else capture.fingerprint

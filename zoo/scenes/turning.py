@@ -4,11 +4,11 @@ COLMAP poses the stored pixels and ignores EXIF, other tools pose the upright pi
 afterwards and drop the tag. So each turn that has the right shape is tried, against the photo's neighbours.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
@@ -28,6 +28,12 @@ COMPARED_POINTS = 500
 COMPARED_PIXELS = 200 * 150
 
 
+class Comparison(NamedTuple):
+    neighbour: str
+    agreements: np.ndarray  # up to 1, for each turn of the photo and each of the neighbour
+    places: int
+
+
 class Turning:
     """The turns that each view's photo may have, the likeliest first, and the evidence for them.
 
@@ -39,8 +45,7 @@ class Turning:
     ) -> None:
         self.views, self.photos, self.paths = views, photos, paths
         self.options: dict[str, list[View]] = {}
-        self.compared: Counter[str] = Counter()  # places in a photo
-        self.agreeing: dict[str, np.ndarray] = {}  # how many of them agree, for each turn
+        self.comparisons: dict[str, list[Comparison]] = {name: [] for name in views}
         for name, view in views.items():
             orientations = [1] if upright else dict.fromkeys((photos[name].orientation, 1, 3, 6, 8))
             turned = (replace(view, orientation=orientation) for orientation in orientations)
@@ -55,12 +60,12 @@ class Turning:
         for (a, b), indices in matches.pairs.items():
             meet = partial(rays_meet, self.views[names[a]], self.views[names[b]])
             shares = np.mean([[meet(p[indices[:, 0]], q[indices[:, 1]]) for q in rays[b]] for p in rays[a]], 2)
-            self._tally(names[a], shares, len(indices))
-            self._tally(names[b], shares.T, len(indices))
+            self.comparisons[names[a]].append(Comparison(names[b], shares, len(indices)))
+            self.comparisons[names[b]].append(Comparison(names[a], shares.T, len(indices)))
 
     def weigh_points(self, poses: Poses, witnesses: Sequence[str]) -> None:
         """By how each photo not yet weighed correlates with nearby `witnesses`, where the points fall."""
-        names = [name for name in self.views if name not in self.agreeing and len(self.options[name]) > 1]
+        names = [name for name in self.views if not self.comparisons[name] and len(self.options[name]) > 1]
         if not (names and len(poses.points)):
             return
         details = {name: _detail(self.photos[name]) for name in {*names, *witnesses}}
@@ -72,32 +77,37 @@ class Turning:
                 points = poses.points[seen[:: len(seen) // COMPARED_POINTS + 1]]
                 ours, theirs = (self._sampled(view, details[view], points) for view in (name, witness))
                 shared = np.isfinite(ours).all(0) & np.isfinite(theirs).all(0)
-                self._tally(name, _unit_rows(ours[:, shared]) @ _unit_rows(theirs[:, shared]).T, int(shared.sum()))
+                correlations = _unit_rows(ours[:, shared]) @ _unit_rows(theirs[:, shared]).T
+                self.comparisons[name].append(Comparison(witness, correlations, int(shared.sum())))
 
     def choose(self, names: Sequence[str]) -> list[View]:
         """A photo that shows too little to tell is turned as its like are together, or else as its EXIF says."""
-        alike = defaultdict(list)
-        for name, options in self.options.items():
-            alike[tuple(option.orientation for option in options)].append(name)
-        usual = {kind: self._clear_choice(members) for kind, members in alike.items()}
+        kinds = {name: tuple(option.orientation for option in options) for name, options in self.options.items()}
+        usual = {
+            kind: self._clear_choice([name for name in kinds if kinds[name] == kind], {})
+            for kind in set(kinds.values())
+        }
+        known: dict[str, int] = {}
+        for _ in range(2):  # those that are plain help their neighbours
+            known |= {name: turn for name in kinds if (turn := self._clear_choice([name], known)) is not None}
         chosen = []
         for name in names:
-            kind = tuple(option.orientation for option in self.options[name])
-            choice = own if (own := self._clear_choice([name])) is not None else usual[kind]
-            if choice is None and kind[0] not in (1, self.photos[name].orientation):
+            choice = known.get(name, usual[kinds[name]])
+            if choice is None and kinds[name][0] not in (1, self.photos[name].orientation):
                 raise self._misfit(name, "it shows too little to tell which way it was turned, so turn it back")
             chosen.append(self.options[name][choice or 0])
         return chosen
 
-    def _clear_choice(self, names: Sequence[str]) -> int | None:
-        """The index of the turn that these photos agree on by a margin, if there is one."""
-        weighed = [name for name in names if name in self.agreeing]
-        if not weighed or len(self.options[weighed[0]]) < 2:
+    def _clear_choice(self, names: Sequence[str], known: Mapping[str, int]) -> int | None:
+        """The index of the turn that these photos agree on by a margin. An unknown neighbour counts at its best."""
+        comparisons = [comparison for name in names for comparison in self.comparisons[name]]
+        places = [comparison.places for comparison in comparisons]
+        if not sum(places) or len(self.options[names[0]]) < 2:
             return None
-        places = sum(self.compared[name] for name in weighed) + 1
-        shares = np.sum([self.agreeing[name] for name in weighed], 0) / places
-        second, best = np.arctanh(np.sort(shares)[-2:].clip(max=0.97))
-        return int(shares.argmax()) if best - second > MARGIN + STANDARD_ERRORS / places**0.5 else None
+        rows = [table[:, known[other]] if other in known else table.max(1) for other, table, _ in comparisons]
+        agreement = np.average(rows, 0, places)
+        second, best = np.arctanh(np.sort(agreement)[-2:].clip(0, 0.97))
+        return int(agreement.argmax()) if best - second > MARGIN + STANDARD_ERRORS / sum(places) ** 0.5 else None
 
     def _sampled(self, name: str, detail: np.ndarray, points: np.ndarray) -> np.ndarray:
         """[turns,points], and NaN for those that are out of the picture."""
@@ -105,11 +115,6 @@ class Turning:
         places = np.stack([TURNS[option.orientation] @ stored.T for option in self.options[name]], 1)
         pixels = (np.nan_to_num(places[::-1], nan=9) + 1) / 2 * np.reshape(detail.shape, (2, 1, 1)) - 0.5
         return map_coordinates(detail, pixels, order=1, cval=np.nan)
-
-    def _tally(self, name: str, agreements: np.ndarray, places: int) -> None:
-        """`agreements` are with one neighbour, for every turn of either. The neighbour's best turn counts."""
-        self.agreeing[name] = self.agreeing.get(name, 0) + places * agreements.max(1).clip(min=0)
-        self.compared[name] += places
 
     def _misfit(self, name: str, mend: str) -> ZooError:
         sizes = [f"{width}x{height}" for width, height in (self.photos[name].size, self.views[name].size)]

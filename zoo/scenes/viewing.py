@@ -12,13 +12,23 @@ from scipy.spatial.transform import Rotation
 from zoo.files import write_atomic
 from zoo.interfaces.renderer import SH_C0
 from zoo.scenes.opening import Scene, open_scene
-from zoo.scenes.paths import aim, orbit
+from zoo.scenes.paths import orbit, subject_of, up_of
 
 HELP = "Drag to orbit, scroll or pinch to zoom, and right-drag or use two fingers to pan. W, A, S and D walk."
 CAPTION = (
     '<div style="position:fixed;bottom:12px;left:12px;z-index:100;max-width:min(26em,70vw);padding:8px 12px;color:#eee;'
     'border-radius:6px;background:#000a;font:14px/1.4 sans-serif;pointer-events:none"><b>{name}</b><br>{help}</div>'
 )
+# In a page from disk, Chromium starts a module worker from a blob and silently drops it, so viser never sorts the
+# Gaussians by depth. Refused at once, viser starts it from a data URL instead, which works.
+WORKERS_FROM_DISK = """<script>
+window.Worker = class extends Worker {
+  constructor(url, options) {
+    if (options?.type === "module" && String(url).startsWith("blob:null")) throw new Error("use a data URL");
+    super(url, options);
+  }
+};
+</script>"""
 DISTANCE = 3  # from the camera to the subject: a few units are what the page's controls and half floats suit
 
 
@@ -41,7 +51,8 @@ def write_page(scene: Scene, path: Path) -> None:
         finally:
             server.stop()
     name = html.escape(scene.name)
-    head, _, tail = page.replace("<title>Viser</title>", f"<title>{name}</title>", 1).rpartition("</body>")
+    page = page.replace("<title>Viser</title>", f"<title>{name}</title>{WORKERS_FROM_DISK}", 1)
+    head, _, tail = page.rpartition("</body>")
     write_atomic(path, f"{head}{CAPTION.format(name=name, help=HELP)}</body>{tail}".encode(errors="replace"))
 
 
@@ -52,9 +63,9 @@ def _serve(scene: Scene, port: int) -> Any:
     means, quaternions, scales, opacities, harmonics = (tensor.detach().numpy() for tensor in scene.gaussians)
     views, points = scene.viewpoints, scene.points
     start = orbit(views, points, 1)[0]
-    distance = max(float(np.linalg.norm(aim(views, points) - start.position)), 1e-6)
+    distance = max(float(np.linalg.norm(subject_of(views, points)[1] - start.position)), 1e-6)
     target = start.position + distance * start.ahead
-    turn = Rotation.align_vectors([0, 0, 1], np.mean([view.up for view in views], 0))[0].as_matrix()
+    turn = Rotation.align_vectors([0, 0, 1], up_of(views))[0].as_matrix()
     turn *= DISTANCE / distance
     axes = turn @ Rotation.from_quat(quaternions + 1e-12, scalar_first=True).as_matrix() * scales[:, None]
     with redirect_stdout(io.StringIO()):  # it prints a banner, and standard output is for results

@@ -133,10 +133,13 @@ def test_an_orbit_goes_round_what_the_views_surround_and_stays_before_what_they_
     assert all(view.position[2] < -3.5 for view in orbit(true_views(), true_scene().means.numpy(), 8))
 
 
-def test_an_orbit_keeps_in_frame_a_subject_that_close_photos_cut_off():
-    head, views = true_scene(500).means.numpy() * (0.4, 0.8, 1), true_views((48, 64))
-    assert in_sight(views, head).mean(1).max() < 1
-    assert in_sight(orbit(views, head, 12), head).all()
+def test_an_orbit_keeps_in_frame_a_nose_that_many_photos_cut_off():
+    wall = true_scene(500).means.numpy() * (1, 1, 0)
+    head = np.random.default_rng(0).uniform((-0.5, -0.5, -2), (0.5, 0.5, 0), (300, 3))
+    places = [4 * np.array([np.sin(angle), 0, -np.cos(angle)]) for angle in np.linspace(-0.8, 0.8, 11)]
+    views = [looking("", place, -place, np.array([0, -1, 0]), (48, 64), 60) for place in places]
+    assert in_sight(views, head).all(1).mean() < 0.5
+    assert in_sight(orbit(views, np.r_[wall, head], 12), head).all()
 
 
 def test_without_av_a_run_lacks_only_its_orbit_and_says_so(tmp_path, monkeypatch, caplog):

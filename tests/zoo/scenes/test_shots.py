@@ -161,8 +161,9 @@ def test_a_video_is_posed_and_then_resumed_without_pycolmap(detailed, tmp_path, 
     frames = [np.asarray(Image.open(detailed / "low" / view.name)) for view in DETAILED]
     write_video([frame for frame in frames for _ in range(3)], tmp_path / "walk.mp4")
     shots = prepared(tmp_path / "walk.mp4")
-    assert [number // 3 for number in numbers(shots.training)] == list(range(6))
-    assert_placed_like([shot.view for shot in shots.training], DETAILED)
+    shown = [number // 3 for number in numbers(shots.training)]
+    assert set(shown) == set(range(6))
+    assert_placed_like([shot.view for shot in shots.training], [DETAILED[number] for number in shown])
     monkeypatch.setitem(sys.modules, "pycolmap", None)
     np.testing.assert_array_equal(prepared(tmp_path / "walk.mp4").points, shots.points)
 

@@ -2,8 +2,9 @@ import io
 import time
 
 import numpy as np
+import pytest
 import torch
-from browsing import CHROMIUM, QUIET, browsing, needs_chromium
+from browsing import CHROMIUM, QUIET, needs_chromium, serving
 from captures import true_scene, true_views
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -17,6 +18,7 @@ from zoo.scenes.transforms import write_transforms
 from zoo.scenes.viewing import write_page
 
 SCENE = Scene("<b>Zoë's & wall</title>", true_scene(), true_views(), [])
+SORTED = 11  # levels of error; Gaussians that are drawn in the wrong order give 15
 MIDDLE = np.s_[150:260, 300:420]  # of a window of 640x400, clear of the captions and of viser's notices
 
 
@@ -26,7 +28,7 @@ def error_reached(page, enough):
     wide = start.intrinsics.focal * 400 / start.size[1]
     start = looking("", start.position, start.ahead, start.up, (640, 400), wide)
     wanted = Painter(SCENE.gaussians, renderer_for(torch.device("cpu"))).draw(start)[MIDDLE]
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while True:
         shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))[MIDDLE]
         if enough(error := np.abs(shown.astype(int) - wanted).mean()) or time.monotonic() > deadline:
@@ -34,33 +36,40 @@ def error_reached(page, enough):
         page.wait_for_timeout(300)
 
 
-@needs_chromium
-def test_the_page_opens_from_disk_names_the_scene_and_orbits_it(tmp_path, capfd):
-    write_page(SCENE, tmp_path / "scene.html")
-    assert capfd.readouterr().out == ""
+@pytest.fixture
+def page():
+    """A small window, since software draws it."""
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, "--enable-unsafe-swiftshader"])
-        page, asked = browser.new_page(viewport={"width": 640, "height": 400}, offline=True), []
-        page.set_default_timeout(120_000)
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto((tmp_path / "scene.html").as_uri())
-        assert error_reached(page, lambda error: error < 6) < 6
-        assert page.title() == SCENE.name
-        assert f"{SCENE.name}\nDrag to orbit" in page.inner_text("body")
-        page.mouse.move(450, 200)
-        page.mouse.down()
-        page.mouse.move(490, 200)
-        assert error_reached(page, lambda error: error > 15) > 15
-    assert [url for url in asked if not url.startswith(("blob:", "data:"))] == [(tmp_path / "scene.html").as_uri()]
+        page = browser.new_page(viewport={"width": 640, "height": 400})
+        page.set_default_timeout(90_000)
+        page.asked = []
+        page.on("request", lambda request: page.asked.append(request.url))
+        yield page
 
 
 @needs_chromium
-def test_the_viewer_shows_and_names_the_scene_from_this_machine_alone(tmp_path):
+def test_the_page_opens_from_disk_names_the_scene_and_orbits_it(page, tmp_path, capsys):
+    write_page(SCENE, tmp_path / "scene.html")
+    assert capsys.readouterr().out == ""
+    page.goto(address := (tmp_path / "scene.html").as_uri())
+    assert error_reached(page, lambda error: error < SORTED) < SORTED
+    assert page.title() == SCENE.name
+    assert f"{SCENE.name}\nDrag to orbit" in page.inner_text("body")
+    page.mouse.move(450, 200)
+    page.mouse.down()
+    page.mouse.move(490, 200)
+    assert error_reached(page, lambda error: error > 20) > 20
+    assert [url for url in page.asked if not url.startswith(("blob:", "data:"))] == [address]
+
+
+@needs_chromium
+def test_the_viewer_shows_and_names_the_scene_from_this_machine_alone(page, tmp_path):
     write_spz(SCENE.gaussians, tmp_path / "my wall/scene.spz")
     write_transforms(SCENE.training, tmp_path / "my wall/cameras.json")
-    with browsing("view", tmp_path / "my wall/scene.spz") as (page, outside):
+    with serving("view", tmp_path / "my wall/scene.spz") as (_, address):
+        page.goto(address)
         page.get_by_text("my wall").wait_for()
-        page.get_by_text("Drag to orbit").wait_for()
-        page.set_viewport_size({"width": 640, "height": 400})
-        assert error_reached(page, lambda error: error < 6) < 6
-    assert outside == []
+        assert error_reached(page, lambda error: error < SORTED) < SORTED
+        assert "Drag to orbit" in page.locator("body").text_content()
+    assert [url for url in page.asked if not url.startswith(("blob:", "data:", address))] == []
