@@ -23,7 +23,7 @@ def points(task, seconds):
 
 if __name__ == "__main__":
     rows = map(json.loads, Path(sys.argv[1]).read_text().splitlines())
-    seconds = {row["model"]: row["python_s"] for row in rows if row["size"] == "600x400"}
+    seconds = {row["model"]: row["python_s"] for row in rows if row.get("size") == "600x400"}
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     for axes, task in zip(figure.subplots(1, 2), SHOWN, strict=True):
         for name, time, psnr, colour in points(task, seconds):

@@ -101,7 +101,7 @@ def find_benchmarks(names: Sequence[str], data: Path | None) -> list[PictureSet]
         if name not in BENCHMARKS and name not in GROUPS:
             raise unknown("benchmark", name, [*BENCHMARKS, *GROUPS])
     folders = _paired_folders(data) if data and data.is_dir() else {}
-    sets = []
+    sets: list[PictureSet] = []
     for name in names:
         members = {member: _found(member, folders, data, names == [member]) for member in GROUPS.get(name, [name])}
         missing = [_missing(member, data) for member, found in members.items() if found is None]

@@ -99,6 +99,9 @@ class FolderMethod:
         return eight_bit(output), None
 
 
+Method = ModelMethod | FolderMethod
+
+
 def labelled(given: Any) -> list[tuple[str, Any]]:
     """One model or folder, several, or a mapping from their labels."""
     if isinstance(given, Mapping):

@@ -10,7 +10,7 @@ import numpy as np
 from zoo.errors import ZooError
 from zoo.evaluation.benchmarks import find_benchmarks
 from zoo.evaluation.bootstrap import paired_interval
-from zoo.evaluation.methods import FolderMethod, ModelLike, ModelMethod, labelled
+from zoo.evaluation.methods import FolderMethod, Method, ModelLike, ModelMethod, labelled
 from zoo.evaluation.metrics import Case, Metric, find_metric
 from zoo.evaluation.scores import Difference, Scores
 from zoo.evaluation.sets import Entry, PictureSet, eight_bit, from_folders
@@ -49,8 +49,9 @@ def evaluate(
     multiple: pad the pictures for a module from elsewhere, so that their sides are multiples of this.
     sheet: a PNG to write, with the methods' results side by side.
     """
-    models, folders = labelled(models), [(label, Path(folder).expanduser()) for label, folder in labelled(outputs)]
-    if not (models or folders):
+    networks = labelled(models)
+    folders = [(label, Path(folder).expanduser()) for label, folder in labelled(outputs)]
+    if not (networks or folders):
         raise ZooError("name a model to score, or a folder of results with --outputs")
     if multiple < 1:
         raise ZooError(f"multiple is at least 1, not {multiple}")
@@ -61,12 +62,13 @@ def evaluate(
     needy = [name for name, metric in chosen.items() if metric.needs_target] + ["scaling"] * scale_to_reference
     if needy and not has_targets:
         raise ZooError(f"{needy[0]} needs references; give their folder with --targets")
-    if (models or "loe" in chosen) and not has_inputs:
+    if (networks or "loe" in chosen) and not has_inputs:
         raise ZooError("give the dark or hazy photos with --inputs, or a test set with --benchmark and --data")
     # Without inputs, the references or the results themselves say which pictures there are.
     sets = _sets(benchmarks, data, inputs or targets or (None if benchmarks else folders[0][1]), targets)
-    written = [FolderMethod(label, folder, sets) for label, folder in folders]
-    methods = [*(ModelMethod(label, model, tta, device, multiple) for label, model in models), *written]
+    # First, so that a missing result is found before any model is loaded.
+    written: list[Method] = [FolderMethod(label, folder, sets) for label, folder in folders]
+    methods = [ModelMethod(label, model, tta, device, multiple) for label, model in networks] + written
     results, rows = [], []
     for pictures in sets:
         with TemporaryDirectory() as scratch:
@@ -92,7 +94,7 @@ class Scorer:
 
     def __init__(
         self,
-        methods: Sequence[ModelMethod | FolderMethod],
+        methods: Sequence[Method],
         metrics: Mapping[str, Metric],
         pictures: PictureSet,
         scaled: bool,
