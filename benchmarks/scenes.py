@@ -1,7 +1,7 @@
 """Run `zoo reconstruct` on the test scenes: python benchmarks/scenes.py RUNS STUDY ... [scene.KEY=VALUE ...]
 
-A study is `mouse`, `unposed`, or a recipe to run on LOM, as `RECIPE` or `RECIPE+MODEL`.
-`STUDY:SCENE` keeps to one scene.
+A study is `references` or `none`, which take the defaults on LOM; `unposed`; `mouse`; or a recipe to run on LOM, as
+`RECIPE` or `RECIPE+MODEL`. `STUDY:SCENE` keeps to one scene. Options pass on too, as in --preset=fast.
 Prints a JSON line for each run. Each is the whole command, in a process of its own.
 """
 
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from sets import data_folder
-from speed import run
+from speed import run, yardstick
 
 LOM = ("lom_buu", "lom_chair", "lom_sofa")
 SCORED = ("--references", "high")
@@ -46,6 +46,9 @@ def commands(study, runs):
                 shutil.copytree(scenes / name / part, runs / name / part, dirs_exist_ok=True)
             shutil.copy(scenes / name / "transforms_test.json", runs / name)  # only its names are used
         return {name: (runs / name, *SCORED) for name in LOM}
+    if study in ("references", "none"):
+        unused = ["scene.references=0"] if study == "none" else []  # so that they are only scored against
+        return {name: (scenes / name, *SCORED, *unused) for name in LOM}
     recipe, _, model = study.partition("+")
     return {name: (scenes / name, *SCORED, "--recipe", recipe, "-m", model or "merid-gs") for name in LOM}
 
@@ -53,12 +56,17 @@ def commands(study, runs):
 if __name__ == "__main__":
     runs, words = Path(sys.argv[1]).absolute(), sys.argv[2:]
     overrides = [word for word in words if "=" in word]
+    runs.mkdir(parents=True, exist_ok=True)
+    unit = yardstick(runs)
+    print(json.dumps({"yardstick_s": round(unit, 2)}), flush=True)
     for study, _, only in (word.partition(":") for word in words if "=" not in word):
         for name, arguments in commands(study, runs).items():
             if only not in ("", name):
                 continue
             out, started = runs / f"{study}-{name}", time.perf_counter()
             peak = run("-m", "zoo", "reconstruct", *arguments, *overrides, "--out", out)[1]
+            seconds = time.perf_counter() - started
             scores = json.loads((out / "metrics.json").read_text())
-            row = {"study": study, "scene": name, "seconds": round(time.perf_counter() - started), "gb": round(peak, 2)}
-            print(json.dumps(row | {key: each for key, each in scores.items() if key != "views"}), flush=True)
+            row = {"study": study, "scene": name, "seconds": round(seconds), "yardsticks": round(seconds / unit, 1)}
+            row["gb"] = round(peak, 2)
+            print(json.dumps(row | {key: value for key, value in scores.items() if key != "views"}), flush=True)

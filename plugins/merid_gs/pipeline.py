@@ -53,7 +53,8 @@ class MeridGS(Pipeline):
             dark = [job.target(shots[n], photo) for n, photo in photos.items()]
             return self.splat(dark, job), lambda picture: head(enhance(picture))
 
-        targets = [target.changed(head) for target in targets]
+        as_taken = enhance is unchanged and not references
+        targets = [target.changed(head)._replace(trusted=as_taken) for target in targets]
         for n, reference in references.items():
             if self.splat_references and lines_up(reference, targets[n]):
                 targets[n] = reference._replace(trusted=True)  # which has less noise

@@ -82,6 +82,7 @@ class Optimisation(Loop):
         loss.backward()
         if progress < GROWING:
             self.splats.accumulate(target.camera)
+            self.splats.fade()
         self.splats.update(progress)
         self.loss = loss.detach()
 

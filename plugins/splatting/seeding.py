@@ -17,7 +17,10 @@ from .free_space import FEW_SEEN
 VIEWS = 32  # at most, that lend their colours and pixels
 REACH = 1.6  # how far the backdrop goes, where a picture spans -1 to 1
 BACKDROP_CELLS = 16
-RECEDING = 3  # how many times as deep a seed may go, for each half picture that it lies from the points
+# How many times as deep a seed may go, for each half picture that it lies from the points: where they fill the
+# picture, and where they are all on one small subject, whose background would be fog at the subject's depth.
+RECEDING = 1, 5
+FAR = 0.3  # from every point, where a picture spans -1 to 1
 SIZE, OPACITY = 0.7, 0.3  # of a seed; its size is a share of the gap to its neighbours
 HULL_DEPTHS = 48  # tried along a ray, to find where it is inside every silhouette
 
@@ -108,6 +111,10 @@ def _depths(target: Target, points: Tensor, places: Tensor, fallback: float) -> 
     seen, depths, inside = target.camera.project(target.points if len(target.points) >= FEW_SEEN else points)
     if inside.sum() < 5:
         return fallback * torch.logspace(-0.25, 0.25, len(places))
-    gaps, nearest = KDTree(seen[inside]).query(places, 5)
-    further = 1 + RECEDING * gaps[:, 0] * np.random.default_rng(0).uniform(0.5, 1, len(gaps))
+    tree, steps = KDTree(seen[inside]), torch.linspace(-0.9, 0.9, 10)
+    bare = np.mean(tree.query(torch.cartesian_prod(steps, steps))[0] > FAR)
+    gaps, nearest = tree.query(places, 5)
+    further = 1 + np.interp(bare, (0.2, 0.9), RECEDING) * gaps[:, 0] * np.random.default_rng(0).uniform(
+        0.5, 1, len(gaps)
+    )
     return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * further).float()

@@ -1,5 +1,7 @@
 """Gaussians in training: their parameters, Adam's moments, and the scores by which they multiply."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -18,6 +20,8 @@ RATES = {
 }
 VIEW_DEPENDENT_RATE = 1e-3, 0.3  # of the SH coefficients past the first
 FAINT = 0.02
+FADING = 0.004  # of every opacity's logit, a step
+LARGEST = 0.3  # per unit of depth; a larger Gaussian veils the cameras beside it
 MOMENTS = ("exp_avg", "exp_avg_sq")
 SCORES = ("gradient_accumulator", "gradient_count")
 
@@ -75,6 +79,12 @@ class Splats:
             rows, gradient, exp_avg, exp_avg_sq = (tensor.reshape(len(self), -1) for tensor in tensors)  # type: ignore[union-attr]
             sparse_adam(rows, gradient, (exp_avg, exp_avg_sq), rates, seen)
             values.grad = None
+        self.state["log_scales"].clamp_(max=math.log(LARGEST * self.depth))
+
+    @torch.no_grad()
+    def fade(self) -> None:
+        """So that a Gaussian which no view needs, as in fog or behind a wall, comes to be pruned."""
+        self.state["opacity_logits"] -= FADING
 
     @torch.no_grad()
     def prune(self, unwanted: Tensor) -> None:
