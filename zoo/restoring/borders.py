@@ -85,7 +85,8 @@ def _depths(pixels: np.ndarray) -> tuple[int, int, int, int]:
 
 
 def _opposite_depths(lines: np.ndarray, first_flat: int, last_flat: int) -> tuple[int, int]:
-    first, last = _edge(lines, first_flat), _edge(lines[::-1], last_flat)
+    first = _edge(lines, first_flat)
+    last = _edge(lines[::-1], last_flat) if first or last_flat else None  # one that is all ringing needs a partner
     if first and last and abs(first.level - last.level) <= ALIKE:
         return first.depth, last.depth
     if first and _is_mirrored(first, lines[::-1]):

@@ -61,7 +61,7 @@ def blurred(planes: np.ndarray, step: int) -> np.ndarray:
 
 def _planes(values: np.ndarray) -> np.ndarray:
     """[C,H,W]"""
-    return np.tensordot(OPPONENT, values, (1, 2)) if values.shape[2] == 3 else values.transpose(2, 0, 1)
+    return np.ascontiguousarray((values @ OPPONENT.T if values.shape[2] == 3 else values).transpose(2, 0, 1))
 
 
 def _details(planes: np.ndarray) -> Iterator[np.ndarray]:

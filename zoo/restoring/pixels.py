@@ -17,7 +17,7 @@ from zoo.restoring.samples import even_sample, survey_sample
 from zoo.restoring.tiles import Region, Report, Write, fits, map_tiles
 from zoo.restoring.transparency import fill_hidden
 
-WORTH_SHARING = 256  # the side below which a tile is mostly margin
+WORTH_HALVING = 384  # pixels along a photo's longer side; halves of less would be largely margin
 EVERYWHERE = slice(None), slice(None)
 
 
@@ -140,9 +140,9 @@ def _run_tiles(
         window = np.divide(box, (width, height, width, height)).astype(np.float32)
         return _run_tile(engine, photo[region], window, decisions, statistics)
 
-    size = tile or engine.tiling.size
-    if engine.workers > 1:  # a photo of one tile would leave all but one core idle
-        size = min(size, max((max(photo.shape[:2]) + 1) // 2, WORTH_SHARING))
+    size, longest = tile or engine.tiling.size, max(photo.shape[:2])
+    if engine.workers > 1 and longest >= WORTH_HALVING:  # as one tile, it would leave all but one core idle
+        size = min(size, longest - 1)
     tiling = replace(engine.tiling, size=size)
     map_tiles(compute, write, photo.shape, tiling, engine.multiple, engine.workers, report)
 

@@ -1,7 +1,9 @@
 """Cutting a photo into tiles, working on each, and joining them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import product
 from math import ceil
 from typing import NamedTuple
@@ -83,12 +85,25 @@ def map_tiles(
         for down, strip in zip(rows, _cross_faded(strips, rows), strict=True):
             write((slice(down.kept.start, down.kept.start + len(strip)), slice(None)), strip)
         return
-    pool = ThreadPoolExecutor(workers)
+    if min(workers, len(tiles)) == 1:
+        for done, tile in enumerate(tiles, 1):
+            finish(tile)
+            report(done / len(tiles))
+        return
+    futures = [_pool(workers, os.getpid()).submit(finish, tile) for tile in tiles]
     try:
-        for done, _ in enumerate((pool.map if min(workers, len(tiles)) > 1 else map)(finish, tiles), 1):
+        for done, future in enumerate(futures, 1):
+            future.result()
             report(done / len(tiles))
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in futures:
+            future.cancel()
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Shared by all callers, so that photos in flight take turns with the cache. A forked process needs its own."""
+    return ThreadPoolExecutor(workers, "zoo-tile")
 
 
 def _cross_faded(parts: Iterable[np.ndarray], places: Sequence[Span]) -> Iterator[np.ndarray]:
