@@ -114,7 +114,8 @@ def _depths(target: Target, points: Tensor, places: Tensor, fallback: float) -> 
     tree, steps = KDTree(seen[inside]), torch.linspace(-0.9, 0.9, 10)
     bare = np.mean(tree.query(torch.cartesian_prod(steps, steps))[0] > FAR)
     gaps, nearest = tree.query(places, 5)
-    further = 1 + np.interp(bare, (0.2, 0.9), RECEDING) * gaps[:, 0] * np.random.default_rng(0).uniform(
+    receding = np.interp(bare, (0.2, 0.9), RECEDING)
+    further = 1 + receding * gaps[:, 0] * np.random.default_rng(0).uniform(
         0.5, 1, len(gaps)
     )
     return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * further).float()
