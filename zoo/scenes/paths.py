@@ -112,7 +112,7 @@ def surrounding(points: np.ndarray) -> list[View]:
     """Views round a scene that comes with none, taking -y as up, as COLMAP usually leaves it."""
     middle = np.median(points, 0)
     usual, outer = np.quantile(np.linalg.norm(points - middle, axis=1), (0.5, 0.98))
-    distance = 2.7 * (min(outer, 2.5 * usual) or 0.1)  # a far background is no part of the subject
+    distance = 3 * (min(outer, 2.5 * usual) or 0.1)  # a far background is no part of the subject
     aheads = [_unit(np.array([np.sin(angle), 0.3, np.cos(angle)])) for angle in np.arange(8) * np.pi / 4]
     return [looking("", middle - distance * ahead, ahead, np.array([0, -1, 0]), (640, 480), 560) for ahead in aheads]
 
