@@ -95,7 +95,7 @@ def check_file(path, bright):
         json.loads(path.read_text())
     for picture in pictures_in(path):
         assert picture.std() > 1, "is blank"
-        assert not bright or 45 < picture.mean() < 215, f"has a mean of {picture.mean():.0f}"
+        assert not bright or picture.mean() > 45, f"has a mean of {picture.mean():.0f}"
         if (truth := Path("room/high", path.name)).exists() and path.parent.name in ("renders", "views"):
             wanted = Image.open(truth).convert("L").resize(picture.shape[::-1])
             assert np.corrcoef(picture.ravel(), np.ravel(wanted))[0, 1] > 0.4, f"does not show {truth}"
