@@ -39,7 +39,7 @@ class Meaning(NamedTuple):
 
 
 SHARE = (0.0, 1.0), "{:.0%}"
-# The field's usual names. Any other map is captioned by its name alone.
+# The field's usual names. Any other map is captioned by its name and range alone.
 MEANINGS = {
     "need": Meaning("how much of the full correction the photo needs", *SHARE),
     "gain": Meaning("how many times each part is amplified", (1, 2), "{:.1f}x"),
@@ -51,6 +51,11 @@ MEANINGS = {
     "noise": Meaning("how noisy the model finds each part", *SHARE),
     "opacity": Meaning("how much each part counts for the others", *SHARE),
     "attention": Meaning("where the middle of the photo looks for help"),
+    "illumination_state": Meaning("how strongly the lighting steers the model's features"),
+    "centres": Meaning("how far each Gaussian lies from the middle"),
+    "inverse_covariances": Meaning("how narrow each Gaussian is", (0, 1)),
+    "ellipses": Meaning("the shapes of some of the Gaussians"),
+    "splatted_field": Meaning("how thickly the Gaussians cover each part"),
     "preview": Meaning("the smooth correction alone, before detail is mended"),
     "low_frequency": Meaning("the broad shapes in the model's features"),
     "high_frequency": Meaning("the edges and texture in the model's features"),
@@ -128,7 +133,7 @@ def _drawn(name: str, values: np.ndarray, width: int, height: int) -> tuple[str,
         panel.paste(Image.fromarray(colours).resize((width, height), Image.Resampling.BILINEAR))
         return f"{title}: {meaning.text}" if meaning else title, np.asarray(panel)
     channels = values.shape[2]
-    meaning = meaning or Meaning(f"the size of its {channels} channels" if channels > 1 else "its value")
+    meaning = meaning or Meaning(f"the size of its {channels} channels" if channels > 1 else "the model's own measure")
     levels = values.mean(2) if quantity or channels == 1 else np.sqrt(np.square(values).mean(2))
     # The range is taken inside the border, whose padding would swamp a map that varies little.
     inside = levels[tuple(slice(side // 12, side - side // 12) for side in levels.shape)]
@@ -136,7 +141,7 @@ def _drawn(name: str, values: np.ndarray, width: int, height: int) -> tuple[str,
     least, most = _key_span(low, high, meaning)
     shares = Image.fromarray(((levels - least) / (most - least)).astype(np.float32))
     if levels.size == 1:
-        _draw_gauge(panel, float(np.clip(shares.getpixel((0, 0)), 0, 1)), meaning.form.format(low), height)
+        _draw_gauge(panel, (low - least) / (most - least), meaning.form.format(low), height)
     else:
         panel.paste(_coloured(np.asarray(shares.resize((width, height), Image.Resampling.BILINEAR))))
         _draw_key(panel, *(meaning.form.format(level) for level in (least, (least + most) / 2, most)))

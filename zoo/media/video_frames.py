@@ -1,6 +1,6 @@
 """FFmpeg's frames to upright RGB in the models' encoding, and back."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -100,8 +100,8 @@ class ClipFrame:
         """Restored `pixels` in the clip's own encoding, with the highlights and gamut that the model did not see."""
         if (encoding := self.converter.encoding) is None:
             return restored
-        sdr = {"target": SRGB, "dtype": np.uint8, "peak": HDR_PEAK if self.converter.hdr else 1} if to_sdr else {}
-        return from_working(restored, self.pixels, self.signal, encoding, **sdr)
+        convert = partial(from_working, restored, self.pixels, self.signal, encoding)
+        return convert(SRGB, np.uint8, HDR_PEAK if self.converter.hdr else 1) if to_sdr else convert()
 
     def _working(self, signal: np.ndarray) -> np.ndarray:
         return signal if self.converter.encoding is None else to_working(signal, self.converter.encoding)

@@ -1,5 +1,6 @@
 """Reading a clip as a stream of progressive frames, in constant memory."""
 
+import errno
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -41,7 +42,8 @@ def open_clip(source: Path) -> Iterator["Clip"]:
     except ZooError as error:
         raise ZooError(f"{source}: {error}") from None
     except av.FFmpegError as error:
-        if isinstance(error, OSError) and error.errno > 0:  # such as a full disk, which stops a whole folder
+        if isinstance(error, OSError) and error.errno != errno.EPERM:  # which is FFmpeg's plain -1
+            # Such as a full disk, which stops a whole folder.
             raise
         problem = "it is damaged, cut short, or no video" if isinstance(error, ValueError | EOFError) else "it failed"
         raise ZooError(f"{source}: {problem} ({error.strerror})") from None
@@ -81,7 +83,7 @@ class Clip:
         context.thread_type = "SLICE"  # with frame threads, a damaged frame raises nothing
         with open_container(source, **{"export_xmp": "1"} if self.demuxer == "mov" else {}) as probe:
             self.metadata = dict(probe.metadata)
-            self.first = next(self._decode(probe.demux(probe.streams[self.video.index])), None)
+            self.first: Any = next(self._decode(probe.demux(probe.streams[self.video.index])), None)
         if self.first is None:
             raise ZooError("it is damaged or cut short: it has no whole frame")
         self.converter = FrameConverter(self.first)

@@ -69,7 +69,8 @@ def lay_out(first: str | None, visits: Visits) -> gr.Blocks:
         # `subject` names the photo and the model, which are all that the maps depend on.
         listing, received, asked, subject = (gr.Textbox(visible="hidden") for _ in range(4))
         maps_open = gr.Checkbox(False, visible="hidden")
-        controls, view = [model, *sliders, own_denoising, strip_location], [caption, slider, player, subject]
+        controls: list[Any] = [model, *sliders, own_denoising, strip_location]
+        view = [caption, slider, player, subject]
 
         def visit_of(request: gr.Request) -> Visit:
             return visits.by_tab[str(request.session_hash)]

@@ -52,4 +52,4 @@ def open_page(model: str | None, port: int) -> Iterator[str]:
             except OSError:
                 raise ZooError(f"port {port} is in use; choose another with --port") from None
         stack.callback(page.close, verbose=False)
-        yield page.local_url
+        yield str(page.local_url)

@@ -120,7 +120,7 @@ class Visit:
         """Once the run that may be writing there has stopped."""
         self.stop()
         running = [self.run.future] if self.run else []
-        self.pool.submit(lambda: (wait(running), shutil.rmtree(folder, ignore_errors=True)))
+        self.pool.submit(wait, running).add_done_callback(lambda _: shutil.rmtree(folder, ignore_errors=True))
 
 
 class Visits:

@@ -41,6 +41,9 @@ class Cue(NamedTuple):
     fade: float
     ceiling: np.ndarray | None
 
+    def content_of(self, pixels: np.ndarray) -> np.ndarray:
+        return self.content.of(pixels) if self.content else pixels
+
 
 class _Probe(NamedTuple):
     size: Box

@@ -77,7 +77,7 @@ def _restored(
 
     def finished() -> tuple[ClipFrame, np.ndarray | None]:
         frame, cue, steadier, raw = waiting.popleft()
-        return frame, raw and _steadied(frame.pixels, cue, steadier, raw.result())
+        return frame, _steadied(frame.pixels, cue, steadier, raw.result()) if raw else None
 
     # In a damaged recording, this pass may make out a frame more than the survey did.
     cues = chain(cues, repeat(Cue(-1, None, 1, None)))
@@ -85,7 +85,6 @@ def _restored(
         for frame, cue in zip(frames, cues, strict=False):
             if cue.shot != shot:
                 shot, steadier = cue.shot, Steadier()
-            cue = cue._replace(content=cue.content or Box.whole(frame.pixels))
             raw = pool.submit(_run, engine, options, frame.pixels, cue) if cue.fade else None
             waiting.append((frame, cue, steadier, raw))
             if len(waiting) > at_once + 1:
@@ -95,7 +94,7 @@ def _restored(
 
 
 def _run(engine: Engine, options: Options, pixels: np.ndarray, cue: Cue) -> _Raw:
-    inside = cue.content.of(pixels)
+    inside = cue.content_of(pixels)
     if cue.fade < 1:  # the model sees the shot as it was before the fade, and so does not undo it
         inside = (to_float(inside) / cue.fade).clip(0, 1)
     values = restore_pixels(engine, inside, options, np.float32, content=Box.whole(inside))
@@ -107,7 +106,7 @@ def _steadied(pixels: np.ndarray, cue: Cue, steadier: Steadier, raw: _Raw) -> np
     steady = raw.after * np.concatenate([band for _, band in stretched(gain, raw.after)])
     share = 1.0 if cue.ceiling is None else allowed_share(raw.before, steady, cue.ceiling)
     result = pixels.copy()
-    inside = cue.content.of(result)
+    inside = cue.content_of(result)
     for rows, values in stretched(gain * (share * cue.fade), inside):
         values *= raw.values[rows]
         if share < 1:
