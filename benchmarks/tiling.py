@@ -20,7 +20,7 @@ if __name__ == "__main__":
         for clear, grain in ((photo, noise), (ramp, 0)):
             degraded = ((clear * 0.5 + 0.42 if model.task == "dehaze" else clear / 7) + grain).clip(0, 1)
             errors.append(255 * (model.restore(degraded) - model.restore(degraded, tile=WIDTH)))
-        means = [np.abs(uniform_filter(each, (WINDOW, WINDOW, 1))).max() for each in errors]
+        means = [np.abs(uniform_filter(error, (WINDOW, WINDOW, 1))).max() for error in errors]
         inner = errors[1][WINDOW:-WINDOW, WINDOW:-WINDOW]  # every tile border, without the photo's own
         step = max(np.abs(np.diff(inner, axis=axis).mean(1 - axis)).max() for axis in (0, 1))
         print(f"| `{name}` | {means[0]:.2f} | {means[1]:.2f} | {step:.2f} |", flush=True)

@@ -14,7 +14,7 @@ from zoo.restoring.options import Options
 from zoo.restoring.samples import even_sample
 from zoo.restoring.tiles import Region, Report, Write, map_tiles
 
-TILE = 320  # small enough for the cache
+TILE = 384  # small enough for the cache
 KNEE = 0.6  # in linear light: brightening is exact up to here, and then eases off so that white stays white
 SHADOW_STOPS = 3.0  # the lift of the darkest parts, at most
 SHADOWS_END = 0.75  # the level from which nothing is lifted
@@ -31,12 +31,12 @@ def adjust(photo: np.ndarray, restored: np.ndarray, options: Options, write: Wri
         shade = _shade_map(_level(before + options.strength * (after - before)))
 
     def compute(region: Region) -> np.ndarray:
-        values, stops = mixed(region).clip(0, 1), np.float32(options.exposure)
+        values, stops = mixed(region).clip(0, 1), np.full(1, options.exposure, np.float32)
         if options.shadows:
             slope, intercept = _enlarged(shade, region, photo.shape)
             depth = (1 - (slope * _level(values) + intercept) / SHADOWS_END).clip(0, 1)
-            values = _exposed(values, (options.shadows * SHADOW_STOPS * depth * depth)[..., None])
-        return _exposed(values, stops) if stops else values
+            stops = stops + (options.shadows * SHADOW_STOPS * depth * depth)[..., None]
+        return _exposed(values, stops) if options.exposure or options.shadows else values
 
     tiling = Tiling(size=TILE, margin=0 if options.denoise is None else REACH, blend=0)
     map_tiles(compute, write, photo.shape, tiling, 1, count_workers(), report)
@@ -48,6 +48,8 @@ def _mixer(photo: np.ndarray, restored: np.ndarray, options: Options) -> Callabl
     if denoise is None:
         return lambda region: (1 - strength) * to_float(photo[region]) + strength * to_float(restored[region])
     noise_before, noise_after = measure_noise(photo), measure_noise(restored)
+    if strength == denoise == 1:  # nothing of the input is left
+        return lambda region: denoised(to_float(restored[region]), noise_after)
 
     def mixed(region: Region) -> np.ndarray:
         noisy = to_float(photo[region])
@@ -62,7 +64,7 @@ def _mixer(photo: np.ndarray, restored: np.ndarray, options: Options) -> Callabl
     return mixed
 
 
-def _exposed(values: np.ndarray, stops: np.ndarray | np.float32) -> np.ndarray:
+def _exposed(values: np.ndarray, stops: np.ndarray) -> np.ndarray:
     gain = np.exp2(stops)
     light = srgb_curve(values) * gain
     over, most = np.maximum(light - KNEE, 0) / (1 - KNEE), (np.maximum(gain, 1) - KNEE) / (1 - KNEE)

@@ -44,7 +44,7 @@ def denoised(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
     planes = _planes(values)
     removed = np.zeros_like(planes)
     for step, detail, energy in zip(STEPS, _details(planes), SHRINKAGE * noise[..., None, None], strict=True):
-        local = blurred(blurred(detail * detail, step), step)
+        local = blurred(detail * detail, 2 * step)
         removed += detail * (energy / np.maximum(local, energy + 1e-12))
     removed = removed.transpose(1, 2, 0)
     return values - (removed @ OPPONENT if len(planes) == 3 else removed)
