@@ -34,6 +34,13 @@ def test_restoring_loads_only_what_it_needs(tmp_path):
     assert not loaded("enhance", photo, "-m", "glfs", "--overwrite") & {"accelerate", "pyiqa", "timm", "av"}
 
 
+def test_without_torch_the_demo_works_and_the_rest_say_what_they_lack(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from zoo.cli import main; main()"
+    assert python("-c", script, "demo", cwd=tmp_path).stdout == "demo.png\n"
+    (line,) = python("-c", script, "enhance", "demo.png", "-m", "glfs", cwd=tmp_path).stderr.splitlines()
+    assert line.startswith("error: this needs torch")
+
+
 def test_a_fine_photo_loads_no_model(tmp_path):
     assert not loaded("fix", save(tmp_path / "a.jpg", conditions()["fine"])) & {"onnxruntime", "PIL", "yaml"}
 

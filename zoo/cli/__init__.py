@@ -12,6 +12,7 @@ from zoo.cli.restoring import PHOTO_COMMANDS, run_photo_command
 from zoo.errors import ZooError
 
 INTERRUPTED = 130
+WITH_TORCH = ("accelerate", "gsplat", "numba", "spandrel", "timm", "torch", "torchvision")  # an Intel Mac has none
 
 
 class _Messages(logging.Handler):
@@ -47,6 +48,12 @@ def main() -> None:
         sys.exit(1)
     except ZooError as error:
         log.error("%s", error)
+        sys.exit(1)
+    except ModuleNotFoundError as error:
+        if (package := str(error.name).partition(".")[0]) not in WITH_TORCH:
+            raise
+        advice = "zoo fix, enhance and dehaze work without it, with the Swift models"
+        log.error("this needs %s, which is not installed, or has no build for this machine; %s", package, advice)
         sys.exit(1)
     except OSError as error:
         log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)

@@ -66,9 +66,15 @@ class Reporter:
                 "notes": outcome.notes,
                 "error": outcome.error and shown(outcome.error),
             }
-            print(json.dumps(line), file=sys.stderr if self.streams.writes else sys.stdout, flush=True)
+            self._print(json.dumps(line))
         elif outcome.written and not self.streams.writes:
-            sys.stdout.buffer.write(os.fsencode(outcome.target) + b"\n")  # a name need not be text
+            self._print(str(outcome.target))
+
+    def _print(self, line: str) -> None:
+        if self.streams.writes or (self._bar and sys.stdout.isatty()):  # the log keeps clear of the bar
+            log.info("%s", line)
+        else:
+            sys.stdout.buffer.write(os.fsencode(line) + b"\n")  # a name need not be text
             sys.stdout.flush()
 
     def sum_up(self, faults: list[Condition | None]) -> None:

@@ -38,7 +38,10 @@ def _sheet(headings: Sequence[str], rows: Sequence[Sequence[np.ndarray]]) -> Ima
 
 def captioned_pairs(pairs: Sequence[tuple[str, np.ndarray, np.ndarray]], side: int, across: int = 3) -> np.ndarray:
     """Rows of (caption, before, after), whose 8-bit RGB pictures are at most `side` pixels a side."""
-    step, font = 2 * side + 5 * GAP, ImageFont.load_default(16)
+    import matplotlib  # for its font: Pillow's own has no accented letters
+
+    step = 2 * side + 5 * GAP
+    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 15)
     rows = [pairs[start : start + across] for start in range(0, len(pairs), across)]
     heights = [HEADING + max(len(before) for _, before, _ in row) + GAP for row in rows]
     sheet = Image.new("RGB", (step * len(rows[0]), sum(heights)), "white")
