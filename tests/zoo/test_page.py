@@ -119,7 +119,7 @@ def a_folder_with_a_clip(ui, folder):
     assert sorted(archive.namelist()) == ["roll/2024/a.png", "roll/2024/b.png", "roll/a.png", "roll/c.mp4"]
     assert means(io.BytesIO(archive.read("roll/c.mp4"))).min() > 3 * DARK.mean()
     ui.says("4 files: 3 brightened, 1 dehazed.")
-    ui.page.get_by_role("img", name="c.mp4").click()
+    ui.page.get_by_text("c.mp4", exact=True).click()
     expect(ui.page.locator("video")).to_have_js_property("videoWidth", DARK.shape[1])
 
 
