@@ -115,7 +115,5 @@ def _depths(target: Target, points: Tensor, places: Tensor, fallback: float) -> 
     bare = np.mean(tree.query(torch.cartesian_prod(steps, steps))[0] > FAR)
     gaps, nearest = tree.query(places, 5)
     receding = np.interp(bare, (0.2, 0.9), RECEDING)
-    further = 1 + receding * gaps[:, 0] * np.random.default_rng(0).uniform(
-        0.5, 1, len(gaps)
-    )
+    further = 1 + receding * gaps[:, 0] * np.random.default_rng(0).uniform(0.5, 1, len(gaps))
     return torch.from_numpy(np.median(depths[inside].numpy()[nearest], 1) * further).float()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import maximum_filter1d
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -23,9 +24,10 @@ log = logging.getLogger("zoo")
 
 STRETCHES = 400  # that a clip is cut into; the sharpest frame of each is a candidate
 LOOKS = 6  # at most, at the frames of a stretch
-FEWEST, MOST = 24, 200  # keyframes
-SPACING = 0.7  # between keyframes, as a change in their thumbnails, for which 1.4 is a wholly new picture
+FEWEST, MOST = 40, 200  # keyframes
+SPACING = 0.5  # between keyframes, as a change in their thumbnails, for which 1.4 is a wholly new picture
 STRIDE = 0.4
+SHAKEN = 0.6  # of the sharpness of the frames beside it, under which a frame is never chosen
 THUMBNAIL = 12
 STILL = 0.3  # a clip whose thumbnails all lie within this of its first shows no depth
 
@@ -61,9 +63,8 @@ def well_spaced(thumbnails: np.ndarray, sharpness: np.ndarray) -> list[int]:
     count = int(np.clip(travelled[-1] / SPACING, FEWEST, MOST))
     shares, within = np.divmod(travelled / (travelled[-1] * 1.0001 + 1e-9) * count, 1)
     merit = sharpness * (1 - 0.3 * np.abs(within - 0.5))  # or two shares could choose frames side by side
-    return [
-        int(members[merit[members].argmax()]) for share in np.unique(shares) for members in np.nonzero(shares == share)
-    ]
+    steady = np.flatnonzero(sharpness >= SHAKEN * maximum_filter1d(sharpness, 5))
+    return [int(max(members, key=merit.__getitem__)) for _, members in groupby(steady, shares.__getitem__)]
 
 
 def _travelled(thumbnails: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A run's folder or a file of Gaussians, with what is known of the cameras that it was made from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ class Scene:
     training: list[View]
     held_out: list[View]
 
-    @property
+    @cached_property
     def points(self) -> np.ndarray:
         return solid_points(self.gaussians)
 

@@ -74,13 +74,13 @@ def _view(frame: Mapping[str, Any], size_of: SizeOf) -> View:
     size = (float(frame["w"]), float(frame["h"])) if "w" in frame or "h" in frame else size_of(name)
     if size is None:
         raise ZooError("it gives no size; add 'w' and 'h'")
-    if "fl_x" not in frame and "camera_angle_x" not in frame:
+    if not (frame.get("fl_x") or frame.get("camera_angle_x")):
         raise ZooError("it gives no focal length; add 'fl_x' or 'camera_angle_x'")
     focals: list[float] = []
     for axis, side in zip("xy", size, strict=True):
         angle = frame.get(f"camera_angle_{axis}")
         focals.append(float(frame.get(f"fl_{axis}") or (side / 2 / math.tan(angle / 2) if angle else focals[0])))
-    model = "OPENCV_FISHEYE" if frame.get("is_fisheye") else frame.get("camera_model", "OPENCV")
+    model = "OPENCV_FISHEYE" if frame.get("is_fisheye") else str(frame.get("camera_model") or "OPENCV").upper()
     if model in PERSPECTIVE:
         model = "FULL_OPENCV" if any(frame.get(f"k{power}") for power in range(3, 7)) else "OPENCV"
     elif model not in DISTORTION:

@@ -84,7 +84,7 @@ def test_a_field_of_view_stands_for_the_focal_length(tmp_path):
         ("[" * 100_000, "not JSON"),
         ('{"frames": [{"file_path": "images\\1.jpg"}]}', "write paths with /"),
         ('{"frames": 3}', "no list of 'frames'"),
-        ('{"w": 4, "h": 4, "frames": [{}]}', "no focal length"),
+        ('{"w": 4, "h": 4, "fl_x": null, "frames": [{}]}', "no focal length"),
         ('{"w": 4, "h": 4, "fl_x": 4, "frames": [{}]}', "no 'transform_matrix'"),
         ('{"w": 4e9, "h": 4, "fl_x": 4, "frames": [{"transform_matrix": [[1,0,0,0],[0,1,0,0],[0,0,1,0]]}]}', "limit"),
         ('{"w": 4, "h": 4, "fl_x": 4, "frames": [{"transform_matrix": [[1,1,0,0],[0,1,0,0],[0,0,1,0]]}]}', "rotation"),

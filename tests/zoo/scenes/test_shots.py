@@ -177,8 +177,8 @@ def test_keyframes_are_sharp_and_evenly_spaced_whatever_the_pace(tmp_path):
     files = keyframes(tmp_path / "pan.mp4", tmp_path / "frames", 96 * 36)
     chosen = [int(path.stem) for path in files.values()]
     assert not any(number % 2 for number in chosen)
-    assert 12 <= len(chosen) <= 30 and max(np.diff([offsets[number] for number in chosen])) <= 20
-    assert sum(number < 100 for number in chosen) <= 2
+    assert 20 <= len(chosen) <= 42 and max(np.diff([offsets[number] for number in chosen])) <= 20
+    assert sum(number < 100 for number in chosen) <= 3
     assert {Image.open(path).size for path in (tmp_path / "frames").iterdir()} == {(96, 36)}
 
 
