@@ -1,5 +1,6 @@
 """`zoo.render`: pictures and videos of a scene of Gaussians."""
 
+import logging
 from pathlib import Path
 
 from zoo.engines.torch_engine import choose_device
@@ -19,6 +20,8 @@ from zoo.scenes.opening import Scene, open_scene
 from zoo.scenes.painting import Painter
 from zoo.scenes.photos import same_shape
 from zoo.scenes.poses import Poses, check_count
+
+log = logging.getLogger("zoo")
 
 MAX_SIDE = 8192
 
@@ -80,5 +83,8 @@ def _cameras(scene: Scene, source: Path, size: tuple[int, int] | None) -> Poses:
         raise ZooError(f"{source} holds no cameras; give a transforms.json, a COLMAP model or a camera path")
     views: list[View] = poses.views if poses.rate else into_frame(scene, poses.views, source)
     if not any(paths.in_sight([view], scene.points).any() for view in views):
-        raise ZooError(f"no camera of {source} faces the scene; give cameras in the frame that it was made in")
+        problem = f"no camera of {source} faces the scene"
+        if scene.training:
+            raise ZooError(f"{problem}; give cameras in the frame that it was made in")
+        log.warning("%s", problem)  # a lone file may be a small piece of what the cameras saw
     return Poses(views, rate=poses.rate)

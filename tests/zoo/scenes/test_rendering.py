@@ -71,10 +71,13 @@ def test_cameras_that_only_share_names_with_the_photos_stay_where_they_are(run, 
     assert np.abs(pictures(out)["2.png"] - drawn(views[2])).max() <= 1
 
 
-def test_cameras_that_would_draw_only_black_are_refused(run, tmp_path):
+def test_cameras_that_would_draw_only_black_are_refused_for_a_run(run, tmp_path, caplog):
     views = [replace(view, name="other.png") for view in reoriented(TESTED[:1])]
     with pytest.raises(zoo.ZooError, match=r"no camera of .* faces the scene"):
         zoo.render(run, tmp_path / "out", cameras=write_frames(tmp_path / "path.json", views))
+    (run / "cameras.json").unlink()
+    assert list(pictures(zoo.render(run, tmp_path / "out", cameras=tmp_path / "path.json"))) == ["other.png"]
+    assert "faces the scene" in caplog.text
 
 
 def test_the_cameras_of_3dgs_and_the_paths_of_nerfstudio_are_drawn(run, tmp_path):
