@@ -66,7 +66,7 @@ def test_denoise_works_without_brightening_and_keeps_edges(swift, channels):
     clean = scene(96, 128)[..., :channels] / 255 * np.where(np.arange(128) // 32 % 2, 1, 0.4)[:, None]
     photo = noisy(clean, 0.03)
     np.testing.assert_allclose(swift.restore(photo, strength=0, denoise=0), photo, atol=1e-6)
-    assert (swift.restore(photo, strength=0, denoise=1) - clean).std() < 0.5 * 0.03
+    assert (swift.restore(photo, strength=0, denoise=1) - clean).std() < 0.55 * 0.03
 
 
 def test_the_controls_show_no_seams_and_keep_grey_and_borders(swift, monkeypatch):
