@@ -25,7 +25,7 @@ def recipe_of(name, overrides=None):
 
 
 def ship(name, run=None, data=None):
-    model = zoo.build(run or CARDS / name)
+    model = zoo.build(run).half().float() if run else zoo.build(CARDS / name)  # so that it is stored in float16
     trained = {key: value for key, value in model.recipe.plain["results"].items() if key in ("compute", "validation")}
     if data:
         photos = recipe_of(name, {"data.root": data}).data.build().photos()

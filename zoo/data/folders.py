@@ -88,7 +88,7 @@ class PairedFolders(DataSource):
 
     def validation(self) -> Iterator[Example]:
         for degraded, clean in map(self.load, thinned(self.held)):
-            whole = Frames.whole(*clean.shape[:2], VALIDATION_SIDE).crop
+            whole = Frames.whole(clean, VALIDATION_SIDE).crop
             yield {"input": whole.cut([degraded])[0], "target": whole.cut([clean])[0]}
 
 

@@ -80,7 +80,7 @@ class SyntheticPairs(DataSource):
     def validation(self) -> Iterator[Example]:
         for number, photo in enumerate(thinned(self.held)):
             pixels = self.read(photo)
-            batch = self._batch([photo], [pixels], Frames.whole(*pixels.shape[:2], VALIDATION_SIDE), 2 * number)
+            batch = self._batch([photo], [pixels], Frames.whole(pixels, VALIDATION_SIDE), 2 * number)
             yield {name: images[0] for name, images in batch.items()}
 
     def _batch(self, photos: list[Path], pixels: list[np.ndarray], frames: Frames, seed: int) -> Example:

@@ -99,8 +99,9 @@ class Frames:
     window: Tensor | None = None
 
     @classmethod
-    def whole(cls, height: int, width: int, longest: int) -> "Frames":
+    def whole(cls, photo: np.ndarray, longest: int) -> "Frames":
         """All of one photo, skipping pixels until no side is past `longest`."""
+        height, width = photo.shape[:2]
         stride, axes = -(-max(height, width) // longest), _axes(np.array([[height, width]]))
         rows, columns = (axis.evenly(-(-side // stride)) for axis, side in zip(axes, (height, width), strict=True))
         return cls(Grid(rows, columns, CPU), Grid(axes[0].evenly(OVERVIEW), axes[1].evenly(OVERVIEW), CPU))
@@ -153,7 +154,7 @@ class Framing:
         Shrinking skips pixels, which keeps the noise. Enlarging takes fewer, and is left to `Grid.cut`.
         """
         augment = self.augment
-        scale = np.exp(rng.uniform(*np.log(sorted(augment.scale)), (len(sides), 1)))
+        scale = np.exp(rng.uniform(np.log(min(augment.scale)), np.log(max(augment.scale)), (len(sides), 1)))
         counts = np.round(augment.size / scale.clip(min=1)).clip(min=1)
         lengths = np.full(sides.shape, augment.resize) if augment.resize else np.round(sides * scale.clip(max=1))
         too_small = (counts / lengths.clip(min=1)).max(1, keepdims=True).clip(min=1)
@@ -208,4 +209,4 @@ def _centres(count: int) -> np.ndarray:
 
 
 def _moved(values: np.ndarray, device: torch.device) -> Tensor:
-    return torch.from_numpy(np.require(values, np.float32, "CW")).to(device, non_blocking=True)
+    return torch.from_numpy(np.require(values, np.float32, ["C", "W"])).to(device, non_blocking=True)

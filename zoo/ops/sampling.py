@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def spread(steps: Any, count: int, length: int) -> Any:
+def spread(steps: Any, count: Any, length: Any) -> Any:
     """The indices, for `steps` in an array or a tensor, of `count` pixels spread evenly over `length`."""
     return (2 * steps + 1) * length // (2 * count)
 

@@ -76,7 +76,7 @@ def _header(path: Path) -> tuple[int, Record]:
             metadata = file.metadata() or {}
     except SafetensorError as error:
         raise ZooError(f"{path} is damaged ({error}); choose another --out") from None
-    if (version := metadata.get("zoo_checkpoint")) not in map(str, range(1, FORMAT + 1)):
+    if (version := metadata.get("zoo_checkpoint", "")) not in list(map(str, range(1, FORMAT + 1))):
         raise ZooError(
             f"{path} is not a checkpoint of format {FORMAT} or earlier, which this zoo reads; upgrade the zoo"
         )

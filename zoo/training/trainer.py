@@ -97,7 +97,9 @@ class Trainer:
             with self.accelerator.no_sync(phase) if index < len(batches) - 1 else nullcontext():
                 with torch.autocast(self.accelerator.device.type, self.dtype, self.dtype != torch.float32):
                     terms, handed = phase(batch)
-                self.scaler.scale(sum(terms.values()) / len(batches)).backward()
+                self.scaler.scale(
+                    torch.stack([term.float() for term in terms.values()]).sum() / len(batches)
+                ).backward()
             batch.update({name: tensor.detach() for name, tensor in handed.items()})
             means = {name: means.get(name, 0) + term.detach().float() / len(batches) for name, term in terms.items()}
         return means

@@ -94,7 +94,7 @@ def _own_tensors(module: nn.Module) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in module.state_dict().items() if "." not in name}
 
 
-def _steps(prior: Prior, path: str) -> list[tuple[str, Any]]:
+def _steps(prior: nn.Module, path: str) -> list[tuple[str, Any]]:
     if not isinstance(prior, Chain):
         return [(path, prior)]
     return [found for index, step in enumerate(prior.steps) for found in _steps(step, f"{path}.steps.{index}")]
