@@ -87,7 +87,7 @@ def _leave_out_weights(program: torch.onnx.ONNXProgram, model: Backbone) -> None
     from onnxscript import ir
 
     graph, names = program.model.graph, {f"model.{name}": name for name in model.state_dict()}
-    values = [graph.initializers.pop(name) for name in names if name in graph.initializers]
+    values: list[Any] = [graph.initializers.pop(name) for name in names if name in graph.initializers]
     # The optimiser would fold their values into the graph, so to it they are inputs.
     for value in values:
         value.name, value.const_value = placeholder(names[value.name]), None

@@ -10,7 +10,7 @@ def fill_hidden(pixels: np.ndarray, visible: np.ndarray) -> np.ndarray:
     """
     if len(pixels) > pixels.shape[1]:  # fewer, longer lines
         return fill_hidden(pixels.swapaxes(0, 1), visible.T).swapaxes(0, 1)
-    filled, shown_rows = np.empty(pixels.shape, pixels.dtype), visible.any(1)
+    filled, shown_rows = np.empty(pixels.shape, pixels.dtype), np.asarray(visible.any(1))
     for row, source in enumerate(_mirrored(shown_rows)):
         filled[row] = pixels[source] if visible[source].all() else pixels[source].take(_mirrored(visible[source]), 0)
     return filled
