@@ -1,4 +1,4 @@
-"""What the Swift models make of backlight, nights, highlights and time stamps: python benchmarks/tones.py [MODEL ...]"""
+"""The Swift models on backlight, nights, highlights and time stamps: python benchmarks/tones.py [MODEL ...]"""
 
 import sys
 
