@@ -41,12 +41,12 @@ def focus(views: Sequence[View], points: np.ndarray) -> np.ndarray:
 
 
 def subject_of(views: Sequence[View], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its points and its middle. Of what two views in five see, it is the half that is nearest.
+    """Its points and its middle. Of what a quarter of the views see, it is the half that is nearest.
 
     Nearest to where they look, if they surround it; and else to them, since it stands before its background.
     """
     middle, some = focus(views, points), views[:: len(views) // 60 + 1]
-    common = points[in_sight(some, points).mean(0) >= 0.4]
+    common = points[in_sight(some, points).mean(0) >= 0.25]
     if len(common) <= len(points) / 50:
         return points[:0], middle
     places = [middle] if _all_round(views) else [view.position for view in some]
