@@ -1,4 +1,4 @@
-"""Fit the classifier of `zoo fix`, in about five minutes of one core: python benchmarks/fit_diagnosis.py FOLDER
+"""Fit the classifier of `zoo fix`, in about four minutes of one core: python benchmarks/fit_diagnosis.py FOLDER
 
 FOLDER holds the sets that `SETS` names, which docs/photos.md credits. A seventh of each is held out, and
 the table of its results is all that the settings were chosen by. No test set is read.
@@ -15,17 +15,26 @@ from scipy.ndimage import gaussian_filter
 
 from zoo.restoring.diagnosis import CONDITIONS, SIDE, WEIGHTS, features, logits
 
+MEMBERS = 4  # fits whose probabilities are averaged
 KEPT = 160  # the side at which photos are kept in memory
 # Numbers that show a scene of a test set. Dense-Haze's indoor scenes are I-HAZE's.
 SOTS_TEST = {4, 13, 59, 91, 234, 301, 303, *range(0, 501, 10)}
 DENSE_INDOOR = {*range(28, 46), 49, 50, 54, 55}
 NYU_TEST = {*range(300, 541), *range(1399, 1449)}
+# The hazy ones among Pexels's day photos, model-labelled.
+VISTAS = """
+758919 842687 1465935 1630865 1775685 2002604 2097616 2102619 2265845 2588231 2771744 2830507 2832042 2832065 2832078
+2990840 2998786 3012160 3022415 3070671 3121138 3264736 3363314 3389465 3389536 3481026 3536510 3553684 3577388
+3653230 3750726 3877679 3881259 3887943
+"""
+HAZY_DAYS = set(map(int, VISTAS.split()))
 SETS = {
     "bsds": ("bsds/**/*.jpg", ()),
     "coco": ("coco/**/*.jpg", ()),
     "flickr": ("flickr/**/*.jpg", ()),
     "imagenet": ("imagenet/**/*.jpg", ()),
-    "day": ("pexels/**/day/*", ()),
+    "day": ("pexels/**/day/*", HAZY_DAYS),
+    "vistas": ("pexels/**/day/*", ()),
     "night": ("pexels/**/night/*", ()),
     "sice": ("sice/**/*.jpg", ()),
     "lol-low": ("lol/**/our485/low/*.png", ()),
@@ -56,6 +65,8 @@ def load(folder, name):
     """[N,3,KEPT,KEPT], with depth as a fourth channel for NYU."""
     pattern, left_out = SETS[name]
     paths = sorted((path for path in folder.glob(pattern) if number(path) not in left_out), key=number)
+    if name == "vistas":
+        paths = [path for path in paths if number(path) in HAZY_DAYS]
     if name == "nyu":
         return np.stack([np.r_[small(path, trim=10), small(path.with_suffix(".png"), "L", 10)] for path in paths])
     return np.stack([small(path) for path in paths])
@@ -121,9 +132,9 @@ def underexposed(rng, sample):
 def backlit(rng, sample):
     """The brightest part, mostly the sky or a window, keeps its level, and the rest sinks."""
     glow = gaussian_filter(sample[:3].mean(0), rng.uniform(0.5, 3)) + np.linspace(0.1, 0, SIDE)[:, None]
-    lit = 1 / (1 + np.exp((np.quantile(glow, rng.uniform(0.45, 0.9)) - glow) * rng.uniform(15, 50)))
-    shade = min(rng.uniform(0.04, 0.17) / (np.average(sample[:3].mean(0), weights=1.001 - lit) + 1e-3), 0.5)
-    return sample[:3] * (shade + lit * (rng.uniform(0.9, 1.3) - shade)) + rng.uniform(0, 0.03)
+    lit = 1 / (1 + np.exp((np.quantile(glow, rng.uniform(0.38, 0.9)) - glow) * rng.uniform(15, 50)))
+    shade = min(rng.uniform(0.04, 0.2) / (np.average(sample[:3].mean(0), weights=1.001 - lit) + 1e-3), 0.5)
+    return sample[:3] * (shade + lit * (rng.uniform(0.75, 1.3) - shade)) + rng.uniform(0, 0.03)
 
 
 def hazed(rng, sample, transmission, airlight):
@@ -132,7 +143,7 @@ def hazed(rng, sample, transmission, airlight):
     gamma = rng.choice([1, 1.5, 2.2])  # real haze mixes in linear light, and RESIDE's in the encoding
     transmission = transmission ** (1 / gamma)
     mixed = (sample[:3] * rng.uniform(0.7, 1)) ** gamma * transmission + (airlight * tint) ** gamma * (1 - transmission)
-    return mixed ** (1 / gamma)
+    return mixed ** (1 / gamma) * rng.uniform(1, 1 + 0.3 * (airlight < 0.8))
 
 
 def veiled(rng, sample):
@@ -153,6 +164,14 @@ def distant(rng, sample):
     return (hazy - black) / (1 - black)
 
 
+def aerial(rng, sample):
+    """A far view on a clear day: a thin veil, which scatters blue the most, under a sky that keeps its colour."""
+    depth = np.linspace(1, rng.uniform(0.2, 0.9), SIDE)[:, None] * np.exp(0.25 * field(rng, 5))
+    density = rng.uniform(0.3, 0.8) * rng.uniform(1, 1.3) ** np.arange(-1, 2)[:, None, None]
+    airlight = rng.uniform(0.7, 0.95) * rng.uniform(0.97, 1.1) ** np.arange(-2, 1)[:, None, None]
+    return airlight + (sample[:3] - airlight) * np.exp(-density * depth)
+
+
 def edited(rng, sample):
     """Real haze, after the contrast and colour that an editor adds."""
     black, grey = np.quantile(sample, 0.01) * rng.uniform(0, 0.9) * (rng.random() < 0.7), sample.mean(0)
@@ -164,31 +183,37 @@ def parts(sets, rng):
     lit = {name: photos[brightness(photos, 0.5) > 0.2] for name, photos in sets.items()}
     general = np.concatenate([lit[name] for name in ("bsds", "coco", "flickr", "imagenet")])
     outdoors = np.concatenate([lit[name] for name in ("bsds", "day", "sots-clear", "dense-clear")])
-    day = lit["day"]  # many of whose paler landscapes are hazy
+    # Many of SOTS's clear photos are backlit, and would teach that such photos are fine.
+    sots = sets["sots-clear"][brightness(sets["sots-clear"], 0.35) > 0.24]
     sice, night, blurred = sets["sice"], sets["night"], blurs(rng, 140)
+    top, bottom = sice[:, :, : KEPT // 3], sice[:, :, KEPT // 2 :]
+    against_sky = (brightness(top, 0.6) > 0.45) & (brightness(bottom, 0.6) < 0.25)
     return [
         ("fine", "general", general, unchanged, 9000),
         ("fine", "matte", general, matte, 2500),
-        ("fine", "day", day[np.median(day[:, :, ::4, ::4].min(1), (1, 2)) < 90], unchanged, 800),
+        ("fine", "day", lit["day"], unchanged, 1200),
         ("fine", "sice", sice[brightness(sice, 0.3) > 0.3], unchanged, 1500),
         ("fine", "lol", sets["lol-high"], unchanged, 2000),
-        ("fine", "nyu", lit["nyu"], unchanged, 2500),
-        ("fine", "sots", lit["sots-clear"], unchanged, 2000),
-        ("fine", "ntire", np.r_[lit["dense-clear"], sets["ohaze-clear"]], unchanged, 600),
+        ("fine", "nyu", sets["nyu"], unchanged, 3000),
+        ("fine", "sots", sots, unchanged, 3000),
+        ("fine", "ntire", np.r_[sets["dense-clear"], sets["ohaze-clear"]], unchanged, 900),
         ("fine", "blurs", blurred, unchanged, 400),
         ("fine", "graphics", graphics(rng, 280), unchanged, 500),
         ("dark", "lol", sets["lol-low"], unchanged, 2000),
         ("dark", "sice", sice[brightness(sice, 0.35) < 0.16], unchanged, 5000),
+        ("dark", "sice-backlit", sice[against_sky], unchanged, 2000),
         ("dark", "night", night[brightness(night, 0.5) < 0.22], unchanged, 1500),
         ("dark", "underexposed", np.r_[general, blurred], underexposed, 3000),
         ("dark", "backlit", np.r_[outdoors, lit["flickr"], lit["nyu"][::2, :3]], backlit, 3500),
         ("hazy", "sots", sets["sots-hazy"], unchanged, 3000),
         ("hazy", "fog", sets["fog"][brightness(sets["fog"], 0.3) > 0.2], edited, 3500),
         ("hazy", "ntire", np.r_[sets["dense-hazy"], sets["ohaze-hazy"]], edited, 1000),
+        ("hazy", "vistas", sets["vistas"], unchanged, 800),
+        ("hazy", "aerial", outdoors, aerial, 3000),
         ("hazy", "rooms", lit["nyu"], veiled, 2500),
         ("hazy", "deep rooms", lit["nyu"], distant, 1500),
         ("hazy", "veiled", np.r_[general, sets["lol-high"], blurred, blurred], veiled, 3000),
-        ("hazy", "distant", np.r_[outdoors, lit["flickr"][::2]], distant, 5000),
+        ("hazy", "distant", np.r_[outdoors, lit["flickr"][::2]], distant, 3500),
     ]
 
 
@@ -209,8 +234,9 @@ def fit(local, overall, labels, steps=6000, width=32, noise=0.1):
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, steps, pct_start=0.1)
     for _ in range(steps):
         batch = torch.randint(len(labels), (128,))
-        # Noise, so that it cannot lean on the fine marks of synthetic damage.
-        inputs = [values + noise * torch.randn_like(values) for values in (local[batch], overall[batch])]
+        # Half of the cells, and noise, so that it cannot lean on the fine marks of synthetic damage.
+        cells = local[batch[:, None], torch.randperm(local.shape[1])[::2]]
+        inputs = [values + noise * torch.randn_like(values) for values in (cells, overall[batch])]
         loss = torch.nn.functional.cross_entropy(logits(weights, *inputs, torch), labels[batch])
         optimizer.zero_grad()
         loss.backward()
@@ -224,16 +250,20 @@ def main(sets):
     torch.manual_seed(0)
     for condition, name, photos, change, count in parts(sets, rng):
         # In runs, since neighbouring photos often show one scene.
-        held = np.arange(len(photos)) // min(len(photos) // 20, 20) % 7 == 3
+        held = np.arange(len(photos)) // np.clip(len(photos) // 20, 1, 20) % 7 == 3
         labels = torch.full((count,), CONDITIONS.index(condition))
         training.append((*examples(rng, photos[~held], change, count, True), labels))
         validation.append((condition, name, examples(rng, photos[held], change, count // 10, False)))
-    weights = fit(*map(torch.cat, zip(*training, strict=True)))
-    np.savez(WEIGHTS, **{name: weight.numpy() for name, weight in weights.items()})
+    columns = list(map(torch.cat, zip(*training, strict=True)))
+    members = [fit(*columns) for _ in range(MEMBERS)]
+    np.savez(WEIGHTS, **{name: np.stack([weights[name] for weights in members]) for name in members[0]})
     print("| Held out | Called dark | hazy | fine | Dark over 0.3 | Hazy over 0.3 |\n|---|---|---|---|---|---|")
     for condition, name, inputs in validation:
-        chances = logits(weights, *inputs, torch).softmax(1).numpy()
-        shares = [*np.bincount(chances.argmax(1), minlength=3) / len(chances), *(chances[:, :2] > 0.3).mean(0)]
+        probabilities = np.mean([logits(weights, *inputs, torch).softmax(1).numpy() for weights in members], 0)
+        shares = [
+            *np.bincount(probabilities.argmax(1), minlength=3) / len(probabilities),
+            *(probabilities[:, :2] > 0.3).mean(0),
+        ]
         print(f"| {condition}: {name} |", " | ".join(f"{share:.2f}" for share in shares), "|")
 
 

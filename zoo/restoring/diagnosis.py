@@ -1,4 +1,4 @@
-"""Telling a dark photo from a hazy or a fine one, in under a millisecond and with NumPy alone.
+"""Telling a dark photo from a hazy or a fine one, cheaply and with NumPy alone.
 
 A small classifier of its own decides, so the answer is the same whichever model then restores the photo.
 `benchmarks/fit_diagnosis.py` fits it, and `benchmarks/diagnosis.py` scores it.
@@ -26,7 +26,8 @@ RANKS = (np.array([0.001, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.995]) *
 
 def diagnose(pictures: Sequence[Picture]) -> dict[Condition, float]:
     """The probability of each condition, for one photo or over the frames of a clip."""
-    scores = np.stack([logits(_weights(), *features(_sample(picture))) for picture in pictures])
+    samples = (features(_sample(picture)) for picture in pictures)
+    scores = np.stack([logits(weights, *sample) for sample in samples for weights in _ensemble()])
     odds = np.exp(scores - scores.max(1, keepdims=True))
     return dict(zip(CONDITIONS, (odds / odds.sum(1, keepdims=True)).mean(0).tolist(), strict=True))
 
@@ -73,6 +74,6 @@ def logits(weights: Mapping[str, Any], local: Any, overall: Any, arrays: Any = n
 
 
 @cache
-def _weights() -> dict[str, np.ndarray]:
+def _ensemble() -> list[dict[str, np.ndarray]]:
     with np.load(WEIGHTS) as file:
-        return dict(file)
+        return [dict(zip(file, layers, strict=True)) for layers in zip(*file.values(), strict=True)]

@@ -21,7 +21,7 @@ CURES: dict[str, Condition] = {"lowlight": "dark", "dehaze": "hazy"}
 COMMANDS = {"lowlight": "enhance", "dehaze": "dehaze"}
 # The probability at which a photo is treated. Under a half, since a model does a fine photo little harm; and lower
 # still when the user has named the fault.
-SUSPECTED, SUSPECTED_WHEN_NAMED = 0.3, 0.1
+SUSPECTED, SUSPECTED_WHEN_NAMED = 0.4, 0.1
 
 _opening = Lock()
 
