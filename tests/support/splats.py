@@ -8,10 +8,10 @@ from zoo.interfaces.renderer import Camera, Gaussians, Rendering
 
 def random_gaussians(count, degree=3, size=0.15, seed=0):
     """Some are behind the camera, past the picture's edge, too faint to draw, or past the cap on alpha."""
-    chance = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(seed)
 
     def normal(*shape):
-        return torch.randn(count, *shape, generator=chance)
+        return torch.randn(count, *shape, generator=generator)
 
     harmonics = normal((degree + 1) ** 2, 3) * 0.5
     return Gaussians(normal(3) * 1.3, normal(4), size * (normal(3) * 0.7).exp(), (normal() * 4).sigmoid(), harmonics)
@@ -28,11 +28,11 @@ def tilted_camera(width, height):
 
 
 def project_plainly(gaussians, camera):
-    means, quaternions, scales, _, harmonics = (each.double() for each in gaussians)
+    means, quaternions, scales, _, harmonics = (tensor.double() for tensor in gaussians)
     pose, intrinsics = camera.world_to_camera.double(), camera.intrinsics.double()
     covariances = _quat_scale_to_covar_preci(quaternions, scales, compute_preci=False)[0]
     projected = _fully_fused_projection(means, covariances, pose[None], intrinsics[None], camera.width, camera.height)
-    radii, centres, depths, conics = (each[0] for each in projected[:4])
+    radii, centres, depths, conics = (batch[0] for batch in projected[:4])
     degree = round(harmonics.shape[1] ** 0.5) - 1
     colours = (_spherical_harmonics(degree, means - pose.inverse()[:3, 3], harmonics) + 0.5).clamp(min=0)
     return (radii > 0).all(1), centres, conics, colours, depths
