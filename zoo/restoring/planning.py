@@ -114,7 +114,7 @@ def _converted(transfers: list[Transfer], suffix: str | None) -> list[Transfer]:
 
     def renamed(target: Path) -> Path:
         formats, old = VIDEO_FORMATS if is_clip(target) else FORMATS, target.suffix.lower()
-        if suffix in formats:
+        if suffix and suffix in formats:
             return target if formats.get(old) == formats[suffix] else target.with_suffix(suffix)
         return target.with_suffix(".tif") if old in RAW_SUFFIXES else target
 
@@ -135,14 +135,14 @@ def _checked(transfers: list[Transfer], tagged: bool) -> list[Transfer]:
             raise ZooError(f"{first.source} and {source} would both become {target}; restore them apart")
     kept = []
     sources = {_identity(transfer.source) for transfer in by_target.values()}
-    for target, transfer in by_target.items():
-        source = _identity(transfer.source)
+    for written, transfer in by_target.items():
+        read = _identity(transfer.source)
         if not transfer.in_place:
-            if target == source:
+            if written == read:
                 raise ZooError(f"{transfer.target} is an input; choose another -o, or --in-place, which keeps it")
-            if tagged and source in by_target:
+            if tagged and read in by_target:
                 continue  # `*.jpg` run again finds its own results
-            if target in sources and not tagged:
+            if written in sources and not tagged:
                 raise ZooError(
                     f"the result of {transfer.source} would replace the input {transfer.target}; choose another -o"
                 )
