@@ -8,6 +8,7 @@ from torch.utils import cpp_extension
 from zoo_plugins.common.losses import L1, SSIM
 from zoo_plugins.splatting import renderers
 from zoo_plugins.splatting.cpu import projection
+from zoo_plugins.splatting.cpu.compiling import workers
 from zoo_plugins.splatting.photometric import Photometric
 from zoo_plugins.splatting.renderers import CpuRenderer, GSplatRenderer
 
@@ -32,7 +33,7 @@ def assert_alike(ours, theirs, tolerance):
 def test_projection_and_harmonics_equal_gsplats_references(degree):
     gaussians, camera = random_gaussians(3000, degree), tilted_camera(80, 60)
     splats = np.zeros((3000, projection.FIELDS), np.float32)
-    projection.project(tuple(tensor.numpy() for tensor in gaussians), projection.flatten(camera), splats, 2)
+    projection.project(tuple(tensor.numpy() for tensor in gaussians), projection.flatten(camera), splats, workers())
     seen, centres, conics, colours, depths = project_plainly(gaussians, camera)
     drawn = torch.from_numpy(splats[:, projection.OPACITY] > 0)
     expected = torch.cat([centres, conics, gaussians.opacities[:, None], colours, depths[:, None]], 1)
