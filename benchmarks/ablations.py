@@ -38,7 +38,7 @@ STUDIES = {
     ),
     "fi-gaussian": (
         "fi-gaussian-paper",
-        "sots",
+        "sots-pairs",
         {"model.width": 4, "train.rates": None, "train.batch": 4, "train.steps": 1000}
         | {"augment": {"crop": [64, 96], "patches": 2, "scale": [0.14, 0.7], "rotate": False, "mixup": 0}},
         {"model.block": NO_FIGS, "model.bottleneck": [NO_FIGS]},

@@ -142,7 +142,7 @@ def sice(sources, out):
 
 if __name__ == "__main__":
     sets = {"lol": lol, "clean": good_photos, "night": good_photos, "nyu": nyu, "sots": sots, "sice": sice}
-    sets["dense-haze"] = dense_haze
+    sets |= {"bsds": good_photos, "dense-haze": dense_haze}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--test", type=Path, nargs="+", default=[], help="Folders of test photos, to leave out twins.")

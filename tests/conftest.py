@@ -9,6 +9,10 @@ from samples import write_pairs
 
 from zoo.cli import main
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores, and so do the commands that they start
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

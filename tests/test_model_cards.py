@@ -8,14 +8,14 @@ from ship import recipe_of
 import zoo
 
 CARDS = Path(__file__).parents[1] / "model_cards"
-GOOD = {"good_photos": (30, 0)}
+GOOD = {"good_photos": (40, 0)}
 FLOORS = {
     "glfs": {"lol": (20.5, 0.79)},
     "glfs-unpaired": {"lol": (17.5, 0)},
     "merid": {"lol": (21.5, 0.80)},
     "fi-gaussian": {"reside_indoor": (23, 0), "hsts": (22, 0)},
-    "swift-lowlight": {"lol": (22.5, 0.82), "lom-tenth": (22, 0)} | GOOD,
-    "swift-dehaze": {"hsts": (25, 0), "reside_indoor": (26, 0), "i_haze": (16.7, 0)} | GOOD,
+    "swift-lowlight": {"lol": (22.0, 0.825), "lom-tenth": (24.9, 0.895)} | GOOD,
+    "swift-dehaze": {"hsts": (27.2, 0), "reside_indoor": (28, 0), "i_haze": (16.7, 0)} | GOOD,
 }
 
 

@@ -1,6 +1,7 @@
 """Encoding a clip's picture: in a profile that browsers play, unless the input needs more."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,9 @@ class PictureEncoder:
         if context.color_range == FULL and kind.deep is None:
             context.color_range = LIMITED
         self.stream.set_display_matrix(self.converter.display_matrix)
+        if codec == "av1":  # under root, SVT-AV1 makes the thread that opens it real-time for good
+            with ThreadPoolExecutor(1) as disposable:
+                disposable.submit(context.open).result()
         self.durations: dict[int, int] = {}
         self.last: int | None = None
         self.origin = 0

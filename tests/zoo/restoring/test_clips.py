@@ -1,5 +1,7 @@
 """What restoring does to a clip's picture: its colour, its bars and its steadiness."""
 
+import os
+
 import av
 import numpy as np
 import pytest
@@ -163,6 +165,13 @@ def test_hdr_keeps_its_highlights_tags_and_mastering_data(tmp_path, suffix):
     assert described(frames_of(result)[0]) == pytest.approx(described(frames_of(source)[0]), abs=1e-4)
     with av.open(result) as file:
         assert suffix == ".webm" or file.streams.video[0].codec_context.codec_tag == "hvc1"
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="only Linux gives a thread a policy")
+def test_writing_av1_leaves_the_caller_an_ordinary_thread(tmp_path):
+    before = os.sched_getscheduler(0)
+    restore_video(None, write_hdr(tmp_path / "a.mp4", 203 * to_light(DARK / 255)), tmp_path / "b.webm", Options())
+    assert os.sched_getscheduler(0) == before
 
 
 def test_hdr_is_tone_mapped_for_a_format_that_cannot_hold_it(tmp_path):
