@@ -42,7 +42,7 @@ class MeridGS(Pipeline):
         references = {n: job.target(shots[n], read_reference(shots[n])) for n in referenced}
         if self.enhance == "views":
             targets = equalised(targets, job)
-        head = unchanged
+        head: Transform = unchanged
         if self.head and references:
             head = fitted_head(self.head, [targets[n] for n in references], list(references.values()), self.head_steps)
         elif self.auto_exposure and enhance is not unchanged and was_dark(shots):

@@ -91,8 +91,8 @@ class Reporter:
         counts = Counter(map(_counted_as, self.outcomes))
         if len(self.outcomes) == 1 and (counts["failed"] or (len(faults) == 1 and counts[faults[0]])):
             return  # all has been said, or it went as asked
-        words = {**{fault: fault or "restored" for fault in faults}, "fine": "fine", "skipped": "already there"}
-        parts = [f"{counts[key]} {word}" for key, word in (words | {"failed": "failed"}).items()]
+        parts = [f"{counts[fault]} {fault or 'restored'}" for fault in faults]
+        parts += [f"{counts['fine']} fine", f"{counts['skipped']} already there", f"{counts['failed']} failed"]
         log.info("%s, in %.1f s", ", ".join(parts), time.perf_counter() - self._started)
         if self.outcomes and all(outcome.action in ("copied", "kept") for outcome in self.outcomes):
             log.info("nothing was changed; --force treats even what looks fine")

@@ -51,6 +51,6 @@ def _restore(
     device: str | None = None,
     **options: Any,
 ) -> Any:
-    models = tuple(map(os.fspath, model if isinstance(model, list | tuple) else [model] if model else []))
+    models = tuple(map(os.fsdecode, model if isinstance(model, list | tuple) else [model] if model else []))
     restorer = Restorer(Settings(task, models, Options(**options), force, device=device))
     return map_photo(photo, restorer.restore, strip_location)

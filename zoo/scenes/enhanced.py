@@ -14,7 +14,7 @@ def remembering(enhance: Transform, folder: Path) -> Transform:
     """`enhance`, with each result kept in `folder` in the half precision that a scene holds it in."""
 
     def enhanced(pixels: Tensor) -> Tensor:
-        path = folder / f"{sha256(pixels.contiguous().numpy()).hexdigest()[:16]}.safetensors"
+        path = folder / f"{sha256(pixels.numpy().tobytes()).hexdigest()[:16]}.safetensors"
         if not path.exists():
             write_atomic(path, safetensors.torch.save({"pixels": enhance(pixels).half().contiguous()}))
         return safetensors.torch.load(path.read_bytes())["pixels"].float()
