@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from samples import dark, save
+from samples import dark, save, tensor
+from skimage.data import chelsea
 
 import zoo
+from zoo.ops import psnr
 
 
 @pytest.mark.parametrize("name", ["merid", "swift-lowlight"])
@@ -21,3 +23,10 @@ def test_a_head_learns_a_cameras_colours_and_is_saved(name, tmp_path, cli):
     before, after = (np.abs(each.restore(dark(seed=9)) - wanted(9).astype(int)).mean() for each in (model, adapted))
     assert after < 2 < 10 < before
     assert not adapted.recipe.results.scores
+
+
+def test_an_adapted_swift_still_leaves_a_good_photo_alone(pairs):
+    parent, good = zoo.build("swift-lowlight"), tensor(chelsea())
+    adapted = zoo.adapt(parent, pairs / "low", pairs / "low", steps=60)  # a head that undoes the brightening
+    assert psnr(adapted(good / 6), parent(good / 6)) < 15
+    assert psnr(adapted(good), good) > 35
