@@ -36,7 +36,8 @@ def ship(name, run=None, data=None):
     for shipped in (name, *SAME_WEIGHTS.get(name, ())):
         card = read(CARDS / shipped / "recipe.yaml")["card"]
         model.recipe = recipe_of(shipped).changed({"name": shipped, "results": results, "card": card})
-        zoo.save(model, CARDS / shipped, overwrite=True)
+        folder = zoo.save(model, CARDS / shipped, overwrite=True)
+        zoo.save(zoo.build(folder), folder, overwrite=True)  # so that the card has the recipe in its stored order
     write_pages()
     print(name, results["scores"], results["leaks"])
 

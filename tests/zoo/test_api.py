@@ -13,4 +13,4 @@ def test_every_public_name_loads_and_is_in_the_docs(package):
     docs = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     for name in package.__all__:
         assert getattr(package, name) is not None
-    assert [name for name in package.__all__ if not re.search(rf"(`|zoo\.){name}\b", docs)] == []
+    assert [name for name in package.__all__ if not re.search(rf"(`|zoo[. ]){name}\b", docs)] == []

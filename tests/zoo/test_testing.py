@@ -15,6 +15,7 @@ OURS = [
 UNTRAINED = {"network": "test_resnet", "pretrained": False}
 ARGUMENTS = {
     "Adversarial": {"of": ["scores"], "context": {"scores": torch.rand(2, 1, 4, 4)}},
+    "Published": {"architecture": "DnCNN", "network": "DnCNN", "settings": {"in_nc": 3, "out_nc": 3, "nc": 4, "nb": 3}},
     "GainInjection": {"gain_channels": 3},
     "Contrastive": UNTRAINED,
     "Perceptual": UNTRAINED,

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from zoo.ops.pixels import peak
 from zoo.ops.sampling import bilinear_weights
 
 CELLS = 18  # along each side, where a frame is measured
 HELD_CELLS = 6  # along each side, where its level is held
-SLOWEST = 0.04  # the share of a new frame that a still cell takes in
+SLOWEST = 0.025  # the share of a new frame that a still cell takes in
 QUICKEST_AT = 0.15  # the relative change of the input at which a cell follows at once
 FLOOR = 0.02  # keeps ratios steady near black
 BAND = 24  # rows
@@ -18,6 +19,7 @@ BAND = 24  # rows
 TONES = 8  # input levels, evenly spaced in their logarithm, at which the model's effect is followed
 FEWEST = 0.02  # the share of a frame that a tone must cover to be measured
 DRIFT = 0.25  # how far the logarithm of a tone's gain may move in a second
+EASING = 7  # frames over which a ceiling is averaged
 SLACK = 0.04  # how far a whole frame's effect may pass that on the small copy by which it was foreseen
 
 
@@ -34,7 +36,7 @@ def cell_means(pixels: np.ndarray, cells: int = CELLS) -> np.ndarray:
 class Steadier:
     """Holds each coarse cell of the output near its recent level, for as long as the input there is still.
 
-    Noise changes a cell little, so the cell is smoothed over about a second. A slow change becomes
+    Noise changes a cell little, so the cell is smoothed over some forty frames. A slow change becomes
     part of the cell's trend, and is smoothed as much. Motion changes it much, and it follows at once.
     """
 
@@ -42,8 +44,8 @@ class Steadier:
         self.levels: np.ndarray | None = None  # [2,cells,cells,3]: the input's, then the output's
         self.trend = np.zeros(1, np.float32)  # their change in a frame
 
-    def gain(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """The cell means of a frame and of its restoration, to the coarse gain that steadies the latter."""
+    def gains(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """The cell means of a frame and of its restoration, to the coarse gains that steady each of them."""
         now = np.stack([cell_means(means, HELD_CELLS) for means in (before, after)])
         if self.levels is None:
             self.levels, self.trend = now, np.zeros_like(now)
@@ -54,7 +56,7 @@ class Steadier:
             rate[:] = 1
         self.trend = (1 - rate**4) * (self.trend + rate**2 / 2 * (now - self.levels))
         self.levels = self.levels + rate * (now - self.levels)
-        return (self.levels[1] + 1e-3) / (now[1] + 1e-3)
+        return (self.levels + 1e-3) / (now + 1e-3)
 
 
 def stretched(cells: np.ndarray, over: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -92,7 +94,9 @@ def effect_ceilings(times: np.ndarray, effects: np.ndarray) -> np.ndarray:
     drift = DRIFT * (times - times[0])[:, None]
     past = np.minimum.accumulate(effects - drift) + drift
     future = np.minimum.accumulate((effects + drift)[::-1])[::-1] - drift
-    return np.minimum(past, future) + SLACK
+    # A running minimum of noisy effects is jagged, and would flicker wherever it binds.
+    padded = np.pad(np.minimum(past, future), ((EASING // 2, EASING // 2), (0, 0)), "edge")
+    return sliding_window_view(padded, EASING, axis=0).mean(2) + SLACK
 
 
 def allowed_share(before: np.ndarray, after: np.ndarray, ceiling: np.ndarray) -> float:

@@ -102,9 +102,12 @@ def _run(engine: Engine, options: Options, pixels: np.ndarray, cue: Cue) -> _Raw
 
 
 def _steadied(pixels: np.ndarray, cue: Cue, steadier: Steadier, raw: _Raw) -> np.ndarray:
-    gain = steadier.gain(raw.before, raw.after)
-    steady = raw.after * np.concatenate([band for _, band in stretched(gain, raw.after)])
-    share = 1.0 if cue.ceiling is None else allowed_share(raw.before, steady, cue.ceiling)
+    input_gain, gain = steadier.gains(raw.before, raw.after)
+    before, after = (
+        means * np.concatenate([band for _, band in stretched(coarse, means)])
+        for means, coarse in ((raw.before, input_gain), (raw.after, gain))
+    )
+    share = 1.0 if cue.ceiling is None else allowed_share(before, after, cue.ceiling)
     result = pixels.copy()
     inside = cue.content_of(result)
     for rows, values in stretched(gain * (share * cue.fade), inside):

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from zoo.interfaces.renderer import renderer_for
-from zoo.scenes.opening import Scene
+from zoo.scenes.opening import Scene, open_scene
 from zoo.scenes.painting import Painter
 from zoo.scenes.paths import looking, orbit
 from zoo.scenes.spz import write_spz
@@ -22,12 +22,12 @@ SORTED = 11  # levels of error; Gaussians that are drawn in the wrong order give
 MIDDLE = np.s_[150:260, 300:420]  # of a window of 640x400, clear of the captions and of viser's notices
 
 
-def error_reached(page, enough):
+def error_reached(page, enough, scene=SCENE):
     """How far the page's middle is from the orbit's first frame, once `enough` says so or time is up."""
-    start = orbit(SCENE.training, SCENE.points, 1)[0]
+    start = orbit(scene.training, scene.points, 1)[0]
     wide = start.intrinsics.focal * 400 / start.size[1]
     start = looking("", start.position, start.ahead, start.up, (640, 400), wide)
-    wanted = Painter(SCENE.gaussians, renderer_for(torch.device("cpu"))).draw(start)[MIDDLE]
+    wanted = Painter(scene.gaussians, renderer_for(torch.device("cpu"))).draw(start)[MIDDLE]
     deadline = time.monotonic() + 60
     while True:
         shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))[MIDDLE]
@@ -70,6 +70,6 @@ def test_the_viewer_shows_and_names_the_scene_from_this_machine_alone(page, tmp_
     with serving("view", tmp_path / "my wall/scene.spz") as (_, address):
         page.goto(address)
         page.get_by_text("my wall").wait_for()
-        assert error_reached(page, lambda error: error < SORTED) < SORTED
+        assert error_reached(page, lambda error: error < SORTED, open_scene(tmp_path / "my wall/scene.spz")) < SORTED
         assert "Drag to orbit" in page.locator("body").text_content()
     assert [url for url in page.asked if not url.startswith(("blob:", "data:", address))] == []
