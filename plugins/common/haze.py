@@ -12,11 +12,10 @@ from zoo import NonNegative, Share, listed, register, whole_photo
 from zoo.data import Canvas, Pair, SyntheticPairs, check_same_size, match, subfolders
 from zoo.ops import to_float
 
-from .camera import grey, recorded, sensor_noise, stamped
+from .camera import GAMMA, grey, recorded, sensor_noise, stamped
 
 log = logging.getLogger("zoo")
 
-GAMMA = 2.2
 HIDDEN = 0.09  # under this transmission the scene is lost, and what has to be guessed stays haze
 
 

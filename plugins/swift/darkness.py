@@ -8,10 +8,9 @@ from torch import Tensor
 from zoo import Positive, Share, register
 from zoo.data import Canvas, SyntheticPairs
 
-from ..common.camera import brightest, grey, recorded, sensor_noise, stamped
+from ..common.camera import GAMMA, brightest, grey, recorded, sensor_noise, stamped
 from .tone_policy import Levels, base_layer, levels_of, ramp, restrained, well_exposed
 
-GAMMA = 2.2
 DIMMEST_GOOD = 0.31  # the mean under which a photo that is no night is brightened
 BLACK = 0.016  # the share of its light under which a photo is a black frame, and stays one
 

@@ -54,11 +54,6 @@ def map_photo(photo: Any, treat: Callable[[Picture], Picture], strip_location: b
     return like(Saver(result, strip_location, content if result is picture else None, attributes))
 
 
-def to_picture(photo: Any) -> Picture:
-    """From a path, bytes, a file object, a PIL image or an array."""
-    return _opened(photo)[0]
-
-
 def _opened(photo: Any) -> tuple[Picture, bytes | None]:
     """The picture, and its file if it has one."""
     path = None

@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from PIL.ExifTags import IFD, Base
 from samples import dark, scene
+from transfers import to_light as light
+from transfers import to_pq as pq
 
 from zoo.media.colour import SRGB, cicp_encoding
 from zoo.media.icc import TableEncoding, profile_encoding
@@ -52,15 +54,6 @@ PROFILES = {
     "monitor": profile(ADOBE_XYZ, 1.8, 2, 2.4),
     "p3": pyvips.Image.black(1, 1, bands=3).icc_transform("p3", input_profile="srgb").get("icc-profile-data"),
 }
-
-
-def light(signal):
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-
-
-def pq(nits):
-    power = (nits / 10_000) ** 0.1593017578125
-    return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
 
 
 def hlg(nits):

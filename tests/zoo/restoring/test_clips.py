@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from samples import dark, scene
 from skimage.data import coffee
+from transfers import to_light, to_pq
 
 from zoo.restoring.opening import open_engine
 from zoo.restoring.options import Options
@@ -117,15 +118,6 @@ def test_bars_hold_while_the_edge_of_the_picture_goes_black(tmp_path):
     result = pixels_of(restored(write_clip(tmp_path / "a.mp4", frames, rate=10)))
     assert result[:, :30].max() <= 3
     assert result[6:, 32:-32, :8].mean() > 2 * DARK[:, :8].mean()
-
-
-def to_light(signal):
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-
-
-def to_pq(nits):
-    power = (nits / 10_000) ** 0.1593017578125
-    return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
 
 
 def to_hlg(nits):
